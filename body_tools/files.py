@@ -1,0 +1,30 @@
+"""Writing files so that a failure loses nothing."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from body_tools.errors import BodyToolsError
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
+    """Replaces the file at `path` whole, or leaves it as it was. Text is written as UTF-8."""
+    target = Path(os.path.realpath(path))
+    scratch = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("xb") as stream:
+                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise BodyToolsError(f"cannot write {path}: {error.strerror or error}") from error

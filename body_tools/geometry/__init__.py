@@ -1,0 +1,1 @@
+"""Transforms, shapes and triangle meshes."""
