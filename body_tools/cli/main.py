@@ -1,0 +1,52 @@
+"""Parses the command line and turns errors into messages."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from body_tools.errors import BodyToolsError
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
+# Only the chosen one is imported, so that a command without ROS never needs it.
+COMMANDS = {
+    "info": "summarise a model",
+    "check": "list every problem in a model",
+    "fk": "print the poses of links and frames",
+    "ik": "solve inverse kinematics",
+    "pairs": "list the link pairs that are checked for collision",
+    "collide": "check a pose for collisions",
+    "render": "draw a model to a PNG file",
+    "export": "write a model as URDF, SRDF or Body",
+    "demo": "start the nodes, query them and print a report",
+    "serve": "run the nodes without launch",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 for yes, 1 for a negative answer (not solved, colliding), 2 for bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="body-tools", description="Choreonoid body models for ROS 2.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"body_tools.cli.{name}")
+            module.add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        status: int = module.run(arguments)
+        sys.stdout.flush()
+    except BodyToolsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `| head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

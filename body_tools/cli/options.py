@@ -1,0 +1,91 @@
+"""Options and output that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from body_tools.errors import InputError
+from body_tools.formats import load
+from body_tools.geometry.transforms import Array, quaternion_from_rotation
+from body_tools.model.body import Body
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a Body, VRML, URDF, xacro or sidecar file")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_pose(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pose", choices=("standard", "initial"), default="standard", help="start from this pose (standard)"
+    )
+    parser.add_argument(
+        "-j",
+        "--joint",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set joints, in radians or metres, or in degrees as NAME=30deg",
+    )
+
+
+def load_model(arguments: argparse.Namespace) -> Body:
+    """The model that `add_model` asked for. Its warnings go to standard error."""
+    body = load(arguments.model)
+    for warning in body.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return body
+
+
+def chosen_pose(body: Body, arguments: argparse.Namespace) -> Array:
+    """The pose that `add_pose` asked for."""
+    values = {}
+    for setting in arguments.joint:
+        name, _, text = setting.rpartition("=")
+        try:
+            number = float(text.removesuffix("deg"))
+        except ValueError:
+            number = None
+        if not name or number is None:
+            raise InputError(f"--joint takes NAME=VALUE with a number as the value, not '{setting}'")
+        if text.endswith("deg"):
+            if body.joints[body.joint_index(name)].joint_type == "prismatic":
+                raise InputError(f"joint '{name}' is prismatic: give it in metres, not degrees")
+            number = math.radians(number)
+        values[name] = number
+    return body.configuration(values, body.standard_pose if arguments.pose == "standard" else None)
+
+
+def pose_as_data(T: Array) -> dict[str, Array]:
+    return {"position": T[:3, 3], "quaternion_xyzw": quaternion_from_rotation(T[:3, :3])}
+
+
+def format_numbers(values: Iterable[float], digits: int = 4) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return " ".join(f"{round(value, digits) + 0.0:{digits + 3}.{digits}f}" for value in values)
+
+
+def print_json(result: Any) -> None:
+    """Prints strict JSON: arrays become lists, and an infinite limit becomes null."""
+    print(json.dumps(_plain(result), indent=2, ensure_ascii=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,1 @@
+"""Pair rules and collision queries."""

@@ -1,0 +1,1 @@
+"""A body: links, joints, devices and additional information. Immutable; a pose is a separate array."""

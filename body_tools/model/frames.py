@@ -1,0 +1,69 @@
+"""The named frames that ride on a body's links, each under a name of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from body_tools.diagnostics import Diagnostic, Location
+from body_tools.geometry.transforms import IDENTITY, Array, frozen, transform
+from body_tools.model.additional import Foot
+from body_tools.model.parts import Device, Link
+
+FrameKind = Literal["link", "device", "optical", "sole", "rep120_sole"]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A frame fixed to `link`. `parent` names the frame above it in the scene tree."""
+
+    name: str
+    kind: FrameKind
+    link: str
+    T_link_frame: Array
+    parent: str | None
+
+
+class FrameTable:
+    """Links keep their names, then devices, then the frames that body_tools adds."""
+
+    def __init__(self, links: Sequence[Link], devices: Sequence[Device], feet: Sequence[Foot]) -> None:
+        self.frames = {
+            link.name: Frame(link.name, "link", link.name, IDENTITY, link.parent) for link in links
+        }
+        self.warnings: list[Diagnostic] = []
+        self._reserved = {device.name for device in devices}
+        self._last_number: dict[str, int] = {}
+        named = [(device, self._add_device(device)) for device in devices if device.name]
+        for device, name in named:
+            if device.R_device_optical is not None and device.type != "RangeSensor":
+                T_link_optical = device.T_link_device @ transform(rotation=device.R_device_optical)
+                optical = self._free_name(f"{name}_optical", "the camera's optical frame", device.location)
+                self.frames[optical] = Frame(optical, "optical", device.link, frozen(T_link_optical), name)
+        self.soles = tuple(self._add_sole(foot) for foot in feet)
+
+    def add_rep120_sole(self, name: str, sole: Frame) -> None:
+        """A model that already has the name keeps it."""
+        self.frames.setdefault(name, Frame(name, "rep120_sole", sole.link, sole.T_link_frame, sole.link))
+
+    def _add_device(self, device: Device) -> str:
+        name = self._free_name(device.name, f"the {device.type} on '{device.link}'", device.location)
+        self.frames[name] = Frame(name, "device", device.link, device.T_link_device, device.link)
+        return name
+
+    def _add_sole(self, foot: Foot) -> Frame:
+        name = self._free_name(f"{foot.link}_sole", f"the sole of '{foot.link}'", foot.location)
+        self.frames[name] = Frame(name, "sole", foot.link, frozen(transform(foot.sole_center)), foot.link)
+        return self.frames[name]
+
+    def _free_name(self, wanted: str, what: str, location: Location | None) -> str:
+        if wanted not in self.frames:
+            return wanted
+        name = wanted
+        while name in self.frames or name in self._reserved:
+            self._last_number[wanted] = self._last_number.get(wanted, 1) + 1
+            name = f"{wanted}_{self._last_number[wanted]}"
+        cause = f"'{wanted}' already names a {self.frames[wanted].kind} frame, so {what} is frame '{name}'"
+        self.warnings.append(Diagnostic(location, cause, "rename one of the two"))
+        return name

@@ -1,0 +1,43 @@
+"""A body as a scene tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from body_tools.geometry.transforms import Array, inverse
+from body_tools.model.frames import Frame
+from body_tools.model.parts import Link
+from body_tools.scene.constraints import Fixed, Hinge, Slider
+from body_tools.scene.node import SceneNode
+
+
+def build_scene_tree(
+    links: Sequence[Link], frames: Iterable[Frame], joint_values: Mapping[str, float], T_world_root: Array
+) -> SceneNode:
+    """One node for each frame. A movable link's node has a Hinge or a Slider; the others are Fixed."""
+    root = SceneNode(links[0].name, T_world_root, constraint=Fixed())
+    nodes = {root.name: root}
+    for link in links[1:]:
+        assert link.parent is not None
+        nodes[link.name] = nodes[link.parent].add(_link_node(link, joint_values))
+    T_link_frames = {}
+    for frame in frames:
+        T_link_frames[frame.name] = frame.T_link_frame
+        if frame.kind != "link":
+            assert frame.parent is not None
+            T_parent_frame = inverse(T_link_frames[frame.parent]) @ frame.T_link_frame
+            nodes[frame.name] = nodes[frame.parent].add(SceneNode(frame.name, T_parent_frame, None, Fixed()))
+    return root
+
+
+def _link_node(link: Link, joint_values: Mapping[str, float]) -> SceneNode:
+    rest = link.T_parent_link
+    if not link.is_movable:
+        return SceneNode(link.name, rest, constraint=Fixed())
+    lower, upper = sorted((link.lower, link.upper))
+    joint: Hinge | Slider
+    if link.joint_type == "revolute":
+        joint = Hinge(link.axis, lower, upper, rest[:3, :3])
+    else:
+        joint = Slider(link.axis, lower, upper, rest[:3, 3])
+    return SceneNode(link.name, joint.place(rest, joint_values[link.joint_name]), constraint=joint)

@@ -1,0 +1,1 @@
+"""The nodes and their message conversion: the only place that imports ROS."""

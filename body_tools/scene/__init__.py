@@ -1,0 +1,1 @@
+"""The scene tree. It knows no robots."""
