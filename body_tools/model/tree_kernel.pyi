@@ -15,7 +15,7 @@ class KinematicTree:
         drives: Sequence[tuple[int, float, float] | None],
         joint_names: Sequence[str],
     ) -> None:
-        """A movable link's drive is (slot, multiplier, offset): its value is multiplier * q[slot] + offset."""
+        """`drives` has a `mimics.Drive` for each movable link, and None for the others."""
     def check(self, q: ArrayLike) -> Array:
         """`q` as finite floats of shape (joints,) or (N, joints). Raises InputError."""
     def fk(self, q: ArrayLike, T_world_root: Array | None) -> Array:
