@@ -17,7 +17,7 @@ from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
 from body_tools.model.frames import Frame, FrameTable
 from body_tools.model.mimics import resolve_drives
 from body_tools.model.parts import Device, ExtraJoint, Link
-from body_tools.model.scene_tree import build_scene_tree
+from body_tools.model.scene_tree import ShapeKind, build_scene_tree
 from body_tools.model.tree_kernel import KinematicTree
 from body_tools.scene.node import SceneNode
 
@@ -171,12 +171,20 @@ class Body:
         weighted *= np.array([[link.mass / self.mass] for link in self.links])
         return np.einsum("...lij,lj->...i", self.fk(q, T_world_root)[..., :3, :], weighted)
 
-    def scene_tree(self, q: ArrayLike | None = None, T_world_root: ArrayLike | None = None) -> SceneNode:
-        """A new scene tree with a node for each of `frames`, in pose `q` or else the initial pose."""
+    def scene_tree(
+        self,
+        q: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        shapes: ShapeKind | None = "visual",
+    ) -> SceneNode:
+        """A new scene tree with a node for each of `frames`, in pose `q` or else the initial pose.
+
+        Each link that has shapes of the given kind gets a ShapeDrawer. No mesh is read until it is drawn.
+        """
         pose = self._initial_pose if q is None else self.with_mimics(self.check_pose(q))
         root = self.T_world_root if T_world_root is None else rigid_transform(T_world_root, "T_world_root")
         values = dict(zip(self.joint_names, pose.tolist(), strict=True))
-        return build_scene_tree(self.links, self.frames.values(), values, root)
+        return build_scene_tree(self.links, self.frames.values(), values, root, shapes)
 
     def _feet_by_side(self) -> tuple[Foot | None, Foot | None]:
         """A biped's left and right foot, from where the soles are: files list them in either order."""
