@@ -1,1 +1,11 @@
 """Readers and writers of model files."""
+
+from pathlib import Path
+
+from body_tools.formats.loader import load
+from body_tools.formats.meshes.library import read_mesh_file
+from body_tools.formats.rules import parse_collision_rules
+
+DEMO_MODEL = Path(__file__).parents[1] / "models" / "mannequin.body"
+
+__all__ = ["DEMO_MODEL", "load", "parse_collision_rules", "read_mesh_file"]

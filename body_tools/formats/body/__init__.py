@@ -1,0 +1,1 @@
+"""Choreonoid's YAML formats: Body files, sidecars and `.scen` scenes."""

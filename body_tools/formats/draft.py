@@ -1,0 +1,196 @@
+"""A model as a reader leaves it, and the steps that all formats share on the way to a Body."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from body_tools.diagnostics import Location
+from body_tools.errors import ModelError
+from body_tools.formats.context import Context, Report
+from body_tools.formats.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, enforce
+from body_tools.formats.parts import PARTS
+from body_tools.formats.yaml_nodes import Mapping
+from body_tools.geometry.shapes import Shape
+from body_tools.geometry.transforms import IDENTITY_ROTATION, Z_AXIS
+from body_tools.model.parts import Device, ExtraJoint, Link
+
+# Axes written with three or four digits are this far from unit length.
+_AXIS_ROUNDING = 2e-3
+_ANGLE_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`links` is depth first. `info` holds the additional keys, with angles in units of `angle_unit`."""
+
+    name: str
+    links: Sequence[Link]
+    devices: Sequence[Device] = ()
+    extra_joints: Sequence[ExtraJoint] = ()
+    info: Mapping | None = None
+    angle_unit: float = field(default=math.pi / 180)
+    urdf: str | None = None
+
+
+def draft_of_mesh(path: Path, context: Context) -> Draft:
+    """A mesh file as a model: one fixed link of 1 kg."""
+    location = Location(str(path))
+    shapes = (Shape(context.mesh_file(path, location)),)
+    root = Link("Root", mass=1.0, inertia=IDENTITY_ROTATION, location=location)
+    return Draft(path.stem, [replace(root, visual_shapes=shapes, collision_shapes=shapes)])
+
+
+def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]:
+    """The links depth first from `root`, with children in the order given."""
+    enforce(len(links), MAX_LINKS, "links", root.location)
+    by_name: dict[str, Link] = {root.name: root}
+    for link in links:
+        with report:
+            if (first := by_name.setdefault(link.name, link)) is not link:
+                raise ModelError(link.location, f"link '{link.name}' is already defined at {first.location}")
+    children: dict[str, list[Link]] = {name: [] for name in by_name}
+    for link in by_name.values():
+        parent = root.name
+        with report:
+            parent = _parent_of(link, root, by_name, report)
+        if link is not root:
+            children[parent].append(link if link.parent == parent else replace(link, parent=parent))
+    ordered = []
+    pending = [root if root.parent is None else replace(root, parent=None)]
+    while pending:
+        ordered.append(pending.pop())
+        pending += reversed(children.pop(ordered[-1].name))
+    if children:
+        with report:
+            raise _cycle_error(by_name, next(iter(children)))
+    return ordered
+
+
+def _parent_of(link: Link, root: Link, by_name: dict[str, Link], report: Report) -> str:
+    if link.parent is None:
+        if link is not root:
+            fix = f"give it one; only the root, '{root.name}', goes without"
+            raise ModelError(link.location, f"link '{link.name}' has no parent", fix)
+        return ""
+    if link.parent not in by_name:
+        cause = f"parent '{link.parent}' of link '{link.name}' is not defined"
+        raise ModelError(link.location, cause, report.suggest(link.parent, by_name))
+    if link is root:
+        cause = f"the root link '{link.name}' has a parent, which makes a cycle or leaves links unreached"
+        raise ModelError(link.location, cause, "remove its parent, or name the real root in root_link")
+    return link.parent
+
+
+def _cycle_error(by_name: dict[str, Link], start: str) -> ModelError:
+    visited: dict[str, None] = {}
+    name = start
+    while name in by_name and name not in visited:
+        visited[name] = None
+        name = by_name[name].parent or ""
+    name = name if name in visited else start
+    cycle = list(visited)[list(visited).index(name) :]
+    cause = f"parent cycle: {' -> '.join([*cycle[:20], name])}"
+    return ModelError(by_name[name].location, cause, "give one of these links another parent")
+
+
+def validate(draft: Draft, report: Report) -> list[Link]:
+    """The draft's links with unit axes. Refuses what a Body must not hold, and warns of what is odd."""
+    shapes = sum(max(len(link.visual_shapes), len(link.collision_shapes)) for link in draft.links)
+    enforce(shapes, MAX_PARTS, PARTS, draft.links[0].location)
+    links = []
+    for link in draft.links:
+        sound = Link(link.name, link.parent, link.joint_name, location=link.location)
+        with report:
+            _refuse_non_finite(link)
+            sound = _with_unit_axis(link, report)
+            _warn_of_odd_values(sound, report)
+        links.append(sound)
+    for device in draft.devices:
+        if not np.isfinite(device.T_link_device).all():
+            raise ModelError(device.location, f"the pose of device '{device.name}' is not finite")
+    if not math.isfinite(sum(link.mass for link in links)):
+        raise ModelError(links[0].location, "the total mass is not finite")
+    for item in (*links, *draft.devices):
+        enforce(len(item.name), MAX_NAME_LENGTH, "characters in a name", item.location)
+        if "\ufffd" in item.name:
+            report.warn(item.location, f"the name '{item.name}' is not valid UTF-8", "save the file as UTF-8")
+    _warn_of_odd_ids(links, report)
+    return links
+
+
+def _refuse_non_finite(link: Link) -> None:
+    arrays = [link.T_parent_link, link.axis, link.center_of_mass, link.inertia]
+    arrays += [shape.transform for shape in {*link.visual_shapes, *link.collision_shapes}]
+    scalars = link.mass, link.initial, link.joint_axis_inertia
+    if not np.isfinite(np.concatenate([*arrays, scalars], axis=None)).all():
+        cause = f"link '{link.name}' has a transform, axis, mass or initial value that is not finite"
+        raise ModelError(link.location, cause, "look for a huge number")
+    if not (link.lower < math.inf and link.upper > -math.inf):
+        raise ModelError(link.location, f"the range of joint '{link.joint_name}' holds no finite value")
+
+
+def _with_unit_axis(link: Link, report: Report) -> Link:
+    length = math.hypot(*link.axis.tolist())
+    if abs(length - 1) < 1e-15:
+        return link
+    if not 1e-12 < length < math.inf:
+        if link.is_movable:
+            cause = f"the axis of joint '{link.joint_name}' is {'zero' if length < 1 else 'too long'}"
+            raise ModelError(link.location, cause, "give a unit vector")
+        return replace(link, axis=Z_AXIS)
+    if link.is_movable and abs(length - 1) > _AXIS_ROUNDING:
+        cause = f"the axis of joint '{link.joint_name}' has length {length:.6g}, and is normalised"
+        report.warn(link.location, cause, "write a unit vector: Choreonoid uses it as given")
+    return replace(link, axis=link.axis / length)
+
+
+def _warn_of_odd_values(link: Link, report: Report) -> None:
+    if link.mass < 0:
+        report.warn(link.location, f"link '{link.name}' has a negative mass, {link.mass:g}", "check its sign")
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = link.inertia.tolist()
+    if max(abs(xy - yx), abs(xz - zx), abs(yz - zy)) > 1e-5 * max(abs(xx), abs(yy), abs(zz)):
+        cause = f"the inertia of link '{link.name}' is not symmetric"
+        report.warn(link.location, cause, "make xy, xz and yz equal to yx, zx and zy")
+    if not link.is_movable:
+        return
+    joint = f"joint '{link.joint_name}'"
+    if link.lower > link.upper:
+        report.warn(link.location, f"the range of {joint} is reversed: {describe_range(link)}", "swap them")
+    elif not is_within_range(link, link.initial):
+        cause = f"the initial value of {joint}, {describe_value(link, link.initial)}, is outside its range"
+        report.warn(link.location, cause, f"start it within {describe_range(link)}")
+    if link.velocity_lower > link.velocity_upper:
+        report.warn(link.location, f"the velocity range of {joint} is reversed", "put the lower limit first")
+
+
+def _warn_of_odd_ids(links: Sequence[Link], report: Report) -> None:
+    by_id: dict[int, Link] = {}
+    for link in links:
+        first = by_id.setdefault(link.joint_id, link)
+        if link.joint_id >= 0 and first is not link:
+            cause = f"joint id {link.joint_id} of '{link.name}' is already that of '{first.name}'"
+            report.warn(link.location, cause, "give each joint its own id")
+    unused = 0
+    for joint_id in sorted(by_id):
+        if joint_id > unused:
+            gap = f"id {unused} is" if joint_id == unused + 1 else f"ids {unused} to {joint_id - 1} are"
+            fix = "renumber the joints, or keep an entry for each gap in standard_pose"
+            report.warn(by_id[joint_id].location, f"joint {gap} not used", fix)
+        unused = max(joint_id + 1, 0)
+
+
+def is_within_range(link: Link, value: float) -> bool:
+    return link.lower - _ANGLE_ROUNDING <= value <= link.upper + _ANGLE_ROUNDING
+
+
+def describe_value(link: Link, value: float) -> str:
+    return f"{math.degrees(value):.6g} deg" if link.joint_type == "revolute" else f"{value:.6g} m"
+
+
+def describe_range(link: Link) -> str:
+    return f"{describe_value(link, link.lower)} to {describe_value(link, link.upper)}"

@@ -1,0 +1,1 @@
+"""Mesh files, and the making of triangle meshes from what files give."""

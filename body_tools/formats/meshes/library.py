@@ -1,0 +1,124 @@
+"""Reads the mesh files that MeshFiles name, and takes fragments out of them."""
+
+from __future__ import annotations
+
+import importlib
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from body_tools.diagnostics import Location, describe_choices
+from body_tools.errors import ModelError
+from body_tools.formats.context import Context, Report
+from body_tools.formats.limits import MAX_PARTS, MAX_TRIANGLES, enforce
+from body_tools.formats.parts import PARTS, TRIANGLES, Group, compose, flatten, walk
+from body_tools.geometry.primitives import DEFAULT_DIVISIONS
+from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.transforms import Array, transform
+
+# Each module has `read_scene(path, context) -> Group`, and is imported on first need.
+MESH_FORMATS = {
+    ".stl": "meshes.stl",
+    ".obj": "meshes.obj",
+    ".dae": "meshes.collada",
+    ".wrl": "vrml.scene",
+    ".scen": "body.files",
+}
+
+
+class MeshLibrary:
+    """The reader in one body's MeshFiles. It parses each file once; a pickled copy starts afresh."""
+
+    def __init__(self, divisions: int = DEFAULT_DIVISIONS) -> None:
+        self.divisions = divisions
+        self.report = Report()
+        self._scenes: dict[Path, _Scene] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MeshLibrary, (self.divisions,)
+
+    def __call__(self, mesh_file: MeshFile) -> tuple[Shape, ...]:
+        context = Context(self.report, _read_no_model, lambda _: self)
+        context.divisions = self.divisions
+        with self._lock, np.errstate(all="ignore"):
+            shapes = tuple(flatten(self._select(mesh_file, context)).visual)
+        if not all(np.isfinite(shape.transform).all() for shape in shapes):
+            raise ModelError(Location(str(mesh_file.path)), "a transform in the file is not finite")
+        return shapes
+
+    def _select(self, mesh_file: MeshFile, context: Context) -> Group:
+        path = Path(mesh_file.path)
+        if path not in self._scenes:
+            with context.including(path, mesh_file.location):
+                self._scenes[path] = _Scene(self._read(path, context), Location(str(path)))
+        return self._scenes[path].select(mesh_file)
+
+    def _read(self, path: Path, context: Context) -> Group:
+        """The file's tree, with the files that it refers to in their places."""
+        location = Location(str(path))
+        if (module := MESH_FORMATS.get(path.suffix.lower())) is None:
+            fix = f"convert it to one of {', '.join(MESH_FORMATS)}"
+            raise ModelError(location, f"meshes in '{path.suffix}' files are not read", fix)
+        root: Group = importlib.import_module(f"body_tools.formats.{module}").read_scene(path, context)
+        size, triangles = root.size, root.triangles
+        inlined: dict[Shape, Group] = {}
+        for part, _, _ in walk(root):
+            if isinstance(part, Shape) and isinstance(part.geometry, MeshFile):
+                if part not in inlined:
+                    inner = self._select(part.geometry, context)
+                    inner = inner if part.appearance is None else _dressed(inner, part, location)
+                    inlined[part] = Group([inner], location, part.transform)
+                size, triangles = size + inlined[part].size, triangles + inlined[part].triangles
+                enforce(size, MAX_PARTS, PARTS, location)
+                enforce(triangles, MAX_TRIANGLES, TRIANGLES, location)
+        if inlined:
+            for group in {part for part, _, _ in walk(root) if isinstance(part, Group)}:
+                group.children = [inlined.get(c, c) if isinstance(c, Shape) else c for c in group.children]
+            root.size, root.triangles = size, triangles
+        return root
+
+
+class _Scene:
+    """One file's tree, and its named nodes."""
+
+    def __init__(self, root: Group, location: Location) -> None:
+        self._root, self._location = root, location
+        self._named: dict[str, tuple[Group, Array]] | None = None
+
+    def select(self, mesh_file: MeshFile) -> Group:
+        if mesh_file.fragment is None and not mesh_file.without:
+            return self._root
+        if self._named is None:
+            self._named = {}
+            for part, T, _ in walk(self._root):
+                if isinstance(part, Group) and part.name:
+                    self._named.setdefault(part.name, (part, T))
+        top, T = self._root, self._root.transform
+        if mesh_file.fragment is not None:
+            if mesh_file.fragment not in self._named:
+                cause = f"'{mesh_file.path}' has no node '{mesh_file.fragment}'"
+                fix = describe_choices(mesh_file.fragment, self._named)
+                raise ModelError(mesh_file.location or self._location, cause, fix)
+            top, above = self._named[mesh_file.fragment]
+            # A fragment keeps the rotations and scales above it and its own, but no translation.
+            T = T if top is self._root else transform(rotation=compose(above, top.transform)[:3, :3])
+        gone = {id(self._named[name][0]) for name in mesh_file.without if name in self._named}
+        return Group(flatten(Group(top.children, self._location), gone).visual, self._location, T)
+
+
+def read_mesh_file(mesh_file: MeshFile) -> tuple[Shape, ...]:
+    """The shapes that a MeshFile's path, fragment and `without` select. Raises ModelError."""
+    return MeshLibrary()(mesh_file)
+
+
+def _dressed(tree: Group, reference: Shape, location: Location) -> Group:
+    shapes = flatten(tree).visual
+    return Group([replace(s, appearance=s.appearance or reference.appearance) for s in shapes], location)
+
+
+def _read_no_model(path: Path, context: Context) -> NoReturn:
+    raise ModelError(Location(str(path)), "a mesh file cannot include a model")

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def triangulate(
+    vertices: NDArray[np.float64], indices: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...

@@ -1,0 +1,126 @@
+"""Collision rules: `collision_detection_rules`, and the older `collisionDetection` block."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import cast, get_args
+
+from body_tools.diagnostics import Location, describe_choices
+from body_tools.errors import ModelError
+from body_tools.formats.context import Report
+from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.sources import decode
+from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
+from body_tools.formats.yaml_parser import parse_yaml
+from body_tools.model.additional import CollisionRule, RuleKind
+from body_tools.model.body import Body
+
+_KINDS: tuple[str, ...] = get_args(RuleKind)
+_OLD_KEYS = key_set("excludeTreeDepth excludeLinks excludeLinkGroups excludeSelfCollisionLinks")
+
+
+class LinkNames:
+    """Reads link names. Where it is `strict`, whatever a file would only be warned of is an error."""
+
+    def __init__(self, valid: Collection[str], strict: bool = False) -> None:
+        self.valid, self.strict = valid, strict
+
+    def complain(self, node: Node, cause: str, fix: str) -> None:
+        if self.strict:
+            raise node.error(cause, fix)
+        node.warn(f"{cause}; it is ignored", fix)
+
+    def one(self, node: Node, key: str) -> str | None:
+        if not isinstance(node, Scalar):
+            self.complain(node, f"{key} holds {node.describe()}", "write a link's name here")
+        elif node.text in self.valid:
+            return node.text
+        elif self.strict:
+            raise node.error(f"unknown link '{node.text}' in {key}", describe_choices(node.text, self.valid))
+        else:
+            fix = node.source.report.suggest(node.text, self.valid, "use a link's name, not a joint's")
+            self.complain(node, f"unknown link '{node.text}' in {key}", fix)
+        return None
+
+    def many(self, node: Sequence, key: str) -> tuple[str, ...]:
+        return tuple(name for item in node.items if (name := self.one(item, key)) is not None)
+
+
+def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple[CollisionRule, ...]:
+    """Rules from YAML text: a list as in a model file, or a mapping with `collision_detection_rules`.
+
+    Blank text gives none. Raises ModelError, naming `source` and the line, for an unknown rule or link.
+    """
+    enforce(len(text), MAX_TEXT_BYTES, "characters of text", Location(source))
+    if not text.strip():
+        return ()
+    report = Report()
+    node = parse_yaml(decode(text.encode(errors="replace")), source, report).root
+    if isinstance(node, Mapping) and "collision_detection_rules" in node.entries:
+        node = node.entries["collision_detection_rules"]
+    if not isinstance(node, Sequence):
+        fix = "for example: [{disabled_link_group: [A, B]}]"
+        raise node.error(f"collision rules must be a list, not {node.describe()}", fix)
+    rules = _read_list(node, LinkNames(dict.fromkeys(body.link_names), strict=True))
+    for warning in report.diagnostics:
+        raise ModelError(warning.location, warning.cause, warning.fix)
+    return rules
+
+
+def read_collision_rules(info: Mapping, names: LinkNames) -> tuple[CollisionRule, ...] | None:
+    """A file's rules in the order in which they apply, or None if it has none."""
+    rules, old = info.sequence("collision_detection_rules"), info.mapping("collisionDetection")
+    if rules is None:
+        return None if old is None else _read_old_block(old, names)
+    if old is not None and any(key in old.entries for key in _OLD_KEYS - {"excludeSelfCollisionLinks"}):
+        cause = f"collisionDetection is ignored, because of the collision_detection_rules at {rules.location}"
+        info.keys["collisionDetection"].warn(cause, "keep all the rules in one collision_detection_rules")
+    return _read_list(rules, names)
+
+
+def _read_list(rules: Sequence, names: LinkNames) -> tuple[CollisionRule, ...]:
+    found = []
+    for item in rules.items:
+        if not isinstance(item, Mapping):
+            names.complain(item, f"a collision rule is {item.describe()}", "write it as 'rule_name: value'")
+            continue
+        for key in sorted(item.entries):
+            if (rule := _read_rule(key, item, names)) is not None:
+                found.append(rule)
+    return tuple(found)
+
+
+def _read_rule(key: str, item: Mapping, names: LinkNames) -> CollisionRule | None:
+    value, key_node = item.entries[key], item.keys[key]
+    kind, location = cast(RuleKind, key), key_node.location
+    if key not in _KINDS:
+        names.complain(key_node, f"unknown collision rule '{key}'", item.source.report.suggest(key, _KINDS))
+    elif key == "disabled_link_chain_level":
+        if isinstance(value, Scalar) and value.leading_number() is not None:
+            return CollisionRule(kind, level=value.as_integer(key), location=location)
+        names.complain(value, f"{key} is {value.describe()}", "write a whole number")
+    elif isinstance(value, Sequence):
+        return CollisionRule(kind, names.many(value, key), location=location)
+    elif key == "disabled_links" and isinstance(value, Scalar) and value.text == "all":
+        return CollisionRule(kind, None, location=location)
+    else:
+        names.complain(value, f"{key} is {value.describe()}", "write a list of links, as [A, B]")
+    return None
+
+
+def _read_old_block(block: Mapping, names: LinkNames) -> tuple[CollisionRule, ...]:
+    block.warn_of_misspellings(_OLD_KEYS)
+    depth = block.get("excludeTreeDepth") or block
+    level = int(block.number("excludeTreeDepth", 1))
+    rules = [CollisionRule("disabled_link_chain_level", level=min(level, 2**31 - 1), location=depth.location)]
+    if links := block.sequence("excludeLinks"):
+        excluded = names.many(links, "excludeLinks")
+        rules.append(CollisionRule("disabled_links", excluded, location=links.location))
+    if groups := block.sequence("excludeLinkGroups"):
+        for group in groups.items:
+            if isinstance(group, Mapping) and (links := group.sequence("links")):
+                members = names.many(links, "excludeLinkGroups")
+                rules.append(CollisionRule("disabled_link_group", members, location=links.location))
+            else:
+                names.complain(group, "an item of excludeLinkGroups has no list of 'links'", "add one")
+    return tuple(rules)

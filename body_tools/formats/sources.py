@@ -1,0 +1,168 @@
+"""Finding and reading the files that a model names. Nothing here reaches the network."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import stat
+from pathlib import Path
+from urllib.parse import unquote
+
+from body_tools.diagnostics import Location
+from body_tools.errors import ModelError
+from body_tools.formats.context import Report
+from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
+# Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML or XML forbids.
+_FORBIDDEN = re.compile("[\x80-\x9f\u2028\u2029\ufffe\uffff]")
+_LONGEST_PATH = 4096
+_PACKAGE_ADVICE = "source the workspace that holds it, or add its folder to ROS_PACKAGE_PATH"
+
+
+def regular_file_size(path: Path) -> int:
+    """Refuses a FIFO or a device without opening it, since it may never end."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from None
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe, socket or device"
+        raise ModelError(Location(str(path)), f"this is {kind}, not a regular file")
+    return status.st_size
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    size = regular_file_size(path)
+    enforce(size, limit, "bytes in a file", Location(str(path)))
+    try:
+        with path.open("rb") as stream:
+            return stream.read(size)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: Exception) -> ModelError:
+    return ModelError(Location(str(path)), f"cannot read the file: {getattr(error, 'strerror', error)}")
+
+
+def decode(data: bytes) -> str:
+    """Text with no BOM and with plain line ends. Bytes that are not UTF-8 become U+FFFD."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else _FORBIDDEN.sub("\ufffd", text)
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def locate(uri: str, directory: Path, location: Location, report: Report) -> tuple[Path, str]:
+    """The file that `uri` names, and advice if there is no such file. `directory` is the referrer's."""
+    if "\0" in uri or len(uri) > _LONGEST_PATH or not uri.strip():
+        raise ModelError(location, f"{uri[:80]!r} is not a file name")
+    if match := _SCHEME.fullmatch(uri):
+        scheme, rest = match[1].lower(), match[2]
+        if scheme == "file":
+            rest = rest.removeprefix("localhost") if rest.startswith("localhost/") else rest
+            choices = [directory / rest, directory / unquote(rest).replace("\0", "")]
+        elif scheme in ("package", "model"):
+            package, _, inside = rest.partition("/")
+            choices = [folder / inside.lstrip("/") for folder in find_package(package, directory)]
+            if not choices:
+                return Path(package, inside), f"package '{package}' is not found: {_PACKAGE_ADVICE}"
+        else:
+            return Path(uri), f"'{scheme}://' is never fetched: use a path, file:// or package://"
+    elif uri.startswith("${"):
+        variable, _, inside = uri[2:].partition("}")
+        choices = [folder / inside.lstrip("/") for folder in _variable_folders(variable)]
+        if not choices:
+            return Path(uri), f"${{{variable}}} is not known here: use a relative path or package://"
+    else:
+        choices = [directory / uri]
+    return _first_existing(choices, location, report)
+
+
+def locate_model(uri: str, directory: Path, location: Location, report: Report) -> Path:
+    """As `locate`, for a file without which there is no model."""
+    path, advice = locate(uri, directory, location, report)
+    if advice:
+        raise ModelError(location, f"file '{uri}' is missing", advice)
+    return path
+
+
+def locate_asset(kind: str, uri: str, directory: Path, location: Location, report: Report) -> Path:
+    """As `locate`, for a mesh or a texture: a missing one is a warning."""
+    path, advice = locate(uri, directory, location, report)
+    if advice:
+        report.warn(location, f"{kind} '{uri}' is missing", advice)
+    return path
+
+
+def find_package(name: str, directory: Path) -> list[Path]:
+    """The folders that may be this ROS package: on the search paths, or else above `directory`."""
+    if name in ("", ".", ".."):
+        return []
+    found = []
+    for entry in _search_path("ROS_PACKAGE_PATH"):
+        found += [entry, entry / name] if entry.name == name else [entry / name]
+    found += [prefix / "share" / name for prefix in _search_path("AMENT_PREFIX_PATH")]
+    # A source checkout that was never built still holds its own meshes.
+    found += [folder / name for folder in (directory, *directory.parents)]
+    return [folder for folder in found if os.path.isdir(folder)]
+
+
+def _search_path(variable: str) -> list[Path]:
+    return [Path(entry).absolute() for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
+
+
+def _variable_folders(variable: str) -> list[Path]:
+    if variable == "HOME":
+        return [Path(os.path.expanduser("~"))]
+    prefixes = [*_search_path("AMENT_PREFIX_PATH"), Path("/usr/local"), Path("/usr")]
+    shares = [share for prefix in prefixes for share in sorted(prefix.glob("share/choreonoid-*"))[::-1]]
+    return {"SHARE": shares, "PROGRAM_TOP": [share.parents[1] for share in shares]}.get(variable, [])
+
+
+def _first_existing(choices: list[Path], location: Location, report: Report) -> tuple[Path, str]:
+    choices += [Path(str(path).replace("\\", "/")) for path in choices if "\\" in str(path)]
+    for path in choices:
+        if os.path.exists(path):
+            return _tidy(path), ""
+    for path in choices:
+        if (found := _ignoring_case(path)) is not None:
+            cause = f"'{path.name}' is found only in another letter case"
+            report.warn(location, cause, f"write the path as it is on disk: {found}")
+            return found, ""
+    missing = _tidy(choices[0])
+    return missing, report.suggest(missing.name, _names_in(missing.parent), f"there is no {missing}")
+
+
+def _tidy(path: Path) -> Path:
+    """The path without `..`, unless a symbolic link makes that another file."""
+    if ".." not in path.parts:
+        return path
+    short = Path(os.path.normpath(path))
+    return short if os.path.realpath(short) == os.path.realpath(path) else path
+
+
+def _ignoring_case(path: Path) -> Path | None:
+    found = Path(path.anchor)
+    for part in path.parts[bool(path.anchor) :]:
+        if not os.path.exists(found / part):
+            matches = [name for name in _names_in(found) if name.casefold() == part.casefold()]
+            if len(matches) != 1:
+                return None
+            part = matches[0]
+        found /= part
+    return _tidy(found)
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
