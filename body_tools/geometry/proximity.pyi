@@ -1,1 +1,0 @@
-"""Holds only C functions, for other kernels to cimport."""

@@ -1,0 +1,293 @@
+# cython: auto_pickle=False
+"""Finds the nearest triangles at each sample, a band of rows at a time, and then shades only those."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, sqrt
+
+from body_tools.geometry.vectors3 cimport (
+    Vector, cross, dot, meet_plane, minus, plus_scaled, scaled, unit, vector_at
+)
+from body_tools.pictures.raster cimport Fragment, Target, first_sample, rasterise
+from body_tools.pictures.shade cimport (
+    Ground, Lamp, Map, Surface, between_corners, clamp, illuminate, mix, sample_image, shade_ground
+)
+
+cdef enum:
+    BAND_SAMPLE_ROWS = 48
+    TRANSLUCENT_LAYERS = 8
+    MOST_REMEMBERED = 16
+
+
+# A face that has been shaded in this pixel. Its other samples there take the same colour.
+ctypedef struct Shaded:
+    int face
+    Vector color
+    double opacity
+
+
+ctypedef struct Pixel:
+    Shaded shaded[MOST_REMEMBERED]
+    int count
+
+
+def nearness_map(const double[:, ::1] vertices, const int[:, ::1] faces, const double[:, ::1] matrix, int size):
+    cdef double[:, ::1] storage = np.empty((vertices.shape[0] + 1, 3))
+    cdef Vector* points = <Vector*>&storage[0, 0]
+    buffer = new_fragments(size * size)
+    cdef Fragment[::1] fragments = buffer
+    cdef Target target = Target(&fragments[0], size, 0, size, 1)
+    cdef Vector vertex
+    cdef Py_ssize_t index
+    with nogil:
+        clear(&target)
+        for index in range(vertices.shape[0]):
+            vertex = vector_at(&vertices[index, 0])
+            points[index] = Vector(
+                dot(vector_at(&matrix[0, 0]), vertex) + matrix[0, 3],
+                dot(vector_at(&matrix[1, 0]), vertex) + matrix[1, 3],
+                dot(vector_at(&matrix[2, 0]), vertex) + matrix[2, 3],
+            )
+        for index in range(faces.shape[0]):
+            rasterise(&target, points[faces[index, 0]], points[faces[index, 1]], points[faces[index, 2]], 0)
+    return np.ascontiguousarray(buffer["nearness"]).reshape(size, size)
+
+
+cdef class Painter:
+    cdef readonly object pixels
+    cdef unsigned char[:, :, ::1] out
+    cdef list owners
+    cdef const double[:, ::1] vertices, projected
+    cdef const int[:, ::1] faces
+    cdef const int[::1] part_of_face
+    cdef int[:, ::1] row_spans
+    cdef Surface* surfaces
+    cdef Lamp* lamps
+    cdef Ground ground
+    cdef Vector eye, first_ray, per_column, per_row, backdrop
+    cdef int lamp_count, samples, layers
+
+    def __init__(self, stage, camera, lights, floor, background, size, int samples):
+        self.pixels = self.out = np.empty((size[1], size[0], 3), np.uint8)
+        # The structs point into these objects' arrays.
+        self.owners = [stage, lights, floor]
+        self.samples, self.backdrop = samples, squared(background)
+        self.eye, self.first_ray = vector(camera.eye), vector(camera.direction(0, 0))
+        self.per_column, self.per_row = vector(camera.axes[0] / camera.focal), vector(camera.axes[1] / camera.focal)
+        self.vertices, self.faces, self.part_of_face = stage.vertices, stage.faces, stage.part_of_face
+        projected = camera.project(stage.vertices) * (samples, samples, 1)
+        projected[stage.overlaid, 2] += 1
+        self.projected = projected
+        self.find_row_spans()
+
+        self.surfaces = <Surface*>self.allocate(len(stage.parts) * sizeof(Surface))
+        cdef Py_ssize_t index, first_face = 0
+        for index, part in enumerate(stage.parts):
+            read_surface(part, first_face, &self.surfaces[index])
+            first_face += len(part.mesh.faces)
+            if part.translucent:
+                self.layers = TRANSLUCENT_LAYERS
+        self.lamp_count = len(lights)
+        self.lamps = <Lamp*>self.allocate(len(lights) * sizeof(Lamp))
+        for index, light in enumerate(lights):
+            read_lamp(light, &self.lamps[index])
+        if floor is not None and camera.eye[2] > floor.height:
+            x, y = floor.grid_origin
+            brightness = read_map(floor.brightness, floor.reach)
+            self.ground = Ground(brightness, floor.reach, floor.height, x, y, 1 / floor.grid_step)
+
+    def paint(self, int top, int bottom):
+        cdef int width = self.out.shape[1] * self.samples, rows = BAND_SAMPLE_ROWS // self.samples, row, column
+        cdef Fragment[::1] nearest = new_fragments(width * BAND_SAMPLE_ROWS)
+        cdef Fragment[::1] layered = new_fragments(width * BAND_SAMPLE_ROWS * self.layers + 1)
+        cdef Target opaque = Target(&nearest[0], width, 0, 0, 1)
+        cdef Target translucent = Target(&layered[0], width, 0, 0, self.layers)
+        top, bottom = max(top, 0), min(bottom, self.out.shape[0])
+        with nogil:
+            while top < bottom:
+                rows = min(rows, bottom - top)
+                opaque.top = translucent.top = top * self.samples
+                opaque.bottom = translucent.bottom = (top + rows) * self.samples
+                self.fill(&opaque, &translucent)
+                for row in range(top, top + rows):
+                    for column in range(self.out.shape[1]):
+                        self.paint_pixel(&opaque, &translucent, row, column)
+                top += rows
+
+    cdef void* allocate(self, Py_ssize_t size) except NULL:
+        cdef double[::1] memory = np.zeros(size // sizeof(double) + 1)
+        self.owners.append(memory)
+        return &memory[0]
+
+    cdef find_row_spans(self):
+        """The sample rows of each face, so that a band can pass over the rest cheaply."""
+        self.row_spans = np.empty((self.faces.shape[0], 2), np.int32)
+        cdef int rows = self.out.shape[0] * self.samples
+        cdef Py_ssize_t face
+        cdef double a, b, c
+        for face in range(self.faces.shape[0]):
+            a = self.projected[self.faces[face, 0], 1]
+            b = self.projected[self.faces[face, 1], 1]
+            c = self.projected[self.faces[face, 2], 1]
+            self.row_spans[face, 0] = first_sample(min(a, b, c), 0, rows)
+            self.row_spans[face, 1] = first_sample(max(a, b, c), 0, rows)
+
+    cdef void fill(self, const Target* opaque, const Target* translucent) noexcept nogil:
+        cdef int face
+        clear(opaque)
+        clear(translucent)
+        for face in range(self.faces.shape[0]):
+            if self.row_spans[face, 0] < opaque.bottom and self.row_spans[face, 1] > opaque.top:
+                rasterise(
+                    translucent if self.surfaces[self.part_of_face[face]].translucent else opaque,
+                    vector_at(&self.projected[self.faces[face, 0], 0]),
+                    vector_at(&self.projected[self.faces[face, 1], 0]),
+                    vector_at(&self.projected[self.faces[face, 2], 0]),
+                    face,
+                )
+
+    cdef inline Vector ray(self, double column, double row) noexcept nogil:
+        return plus_scaled(plus_scaled(self.first_ray, self.per_column, column), self.per_row, row)
+
+    cdef inline void paint_pixel(
+        self, const Target* opaque, const Target* translucent, int row, int column
+    ) noexcept nogil:
+        cdef Vector total = Vector(0, 0, 0), color, behind = shade_ground(
+            &self.ground, self.backdrop, self.eye, self.ray(column + 0.5, row + 0.5), self.per_column, self.per_row
+        )
+        cdef Pixel pixel
+        cdef Shaded* shaded
+        cdef Fragment nearest, over
+        cdef Py_ssize_t sample
+        cdef int x, y, layer
+        pixel.count = 0
+        for y in range(row * self.samples, (row + 1) * self.samples):
+            for x in range(column * self.samples, (column + 1) * self.samples):
+                sample = <Py_ssize_t>(y - opaque.top) * opaque.width + x
+                nearest = opaque.fragments[sample]
+                color = behind if nearest.face < 0 else self.shade_once(&pixel, nearest.face, x, y).color
+                if self.layers and translucent.fragments[sample * self.layers].face >= 0:
+                    for layer in range(self.layers - 1, -1, -1):
+                        over = translucent.fragments[sample * self.layers + layer]
+                        # The margin lets a film show evenly on a surface that it coincides with.
+                        if over.face >= 0 and over.nearness * (1 + 1e-6) > nearest.nearness:
+                            shaded = self.shade_once(&pixel, over.face, x, y)
+                            color = mix(color, shaded.color, shaded.opacity)
+                total = plus_scaled(total, color, 1)
+        total = scaled(total, 1.0 / (self.samples * self.samples))
+        self.out[row, column, 0] = encode(total.x)
+        self.out[row, column, 1] = encode(total.y)
+        self.out[row, column, 2] = encode(total.z)
+
+    cdef Shaded* shade_once(self, Pixel* pixel, int face, int x, int y) noexcept nogil:
+        cdef const Surface* surface = &self.surfaces[self.part_of_face[face]]
+        cdef int index
+        # A texture varies within a pixel, so each of its samples is shaded.
+        for index in range(0 if surface.tex_coords else pixel.count):
+            if pixel.shaded[index].face == face:
+                return &pixel.shaded[index]
+        pixel.count = min(pixel.count + 1, <int>MOST_REMEMBERED)
+        cdef Shaded* shaded = &pixel.shaded[pixel.count - 1]
+        shaded[0] = self.shade(surface, face, self.ray((x + 0.5) / self.samples, (y + 0.5) / self.samples))
+        return shaded
+
+    cdef Shaded shade(self, const Surface* surface, int face, Vector ray) noexcept nogil:
+        cdef Vector a = vector_at(&self.vertices[self.faces[face, 0], 0])
+        cdef Vector b = vector_at(&self.vertices[self.faces[face, 1], 0])
+        cdef Vector c = vector_at(&self.vertices[self.faces[face, 2], 0])
+        cdef Vector met = meet_plane(self.eye, ray, a, b, c), flat = cross(minus(b, a), minus(c, a))
+        cdef Vector weights = Vector(clamp(1 - met.x - met.y, 0, 1), clamp(met.x, 0, 1), clamp(met.y, 0, 1))
+        cdef Vector albedo = surface.diffuse, local, normal
+        cdef Py_ssize_t own = face - surface.first_face
+        cdef double alpha = 1
+        cdef const double* st
+        if surface.translucent and surface.solid and (dot(flat, ray) > 0) != surface.mirrored:
+            return Shaded(face, albedo, 0)
+
+        local = between_corners(surface.normals + 9 * own, weights)
+        normal = scaled(surface.normal_matrix[0], local.x)
+        normal = plus_scaled(normal, surface.normal_matrix[1], local.y)
+        normal = unit(plus_scaled(normal, surface.normal_matrix[2], local.z))
+        # Either side is lit as the front, since many files wind their triangles at random.
+        if dot(normal, flat) * dot(flat, ray) > 0:
+            normal = scaled(normal, -1)
+        if surface.tex_coords:
+            st = surface.tex_coords + 6 * own
+            albedo = sample_image(
+                &surface.image,
+                dot(weights, Vector(st[0], st[2], st[4])),
+                dot(weights, Vector(st[1], st[3], st[5])),
+                &alpha,
+            )
+        elif surface.colors:
+            albedo = between_corners(surface.colors + 9 * own, weights)
+        albedo = illuminate(
+            surface, self.lamps, self.lamp_count, albedo, plus_scaled(self.eye, ray, met.z), normal,
+            unit(scaled(ray, -1)),
+        )
+        return Shaded(face, albedo, surface.opacity * alpha)
+
+
+cdef inline unsigned char encode(double light) noexcept nogil:
+    return <unsigned char>(255 * sqrt(clamp(light, 0, 1)) + 0.5)
+
+
+cdef new_fragments(Py_ssize_t count):
+    return np.empty(count, [("nearness", "f4"), ("face", "i4")])
+
+
+cdef void clear(const Target* target) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(<Py_ssize_t>target.width * (target.bottom - target.top) * target.layers):
+        target.fragments[index] = Fragment(-INFINITY, -1)
+
+
+cdef Vector vector(values) except *:
+    x, y, z = values
+    return Vector(x, y, z)
+
+
+cdef Vector squared(color) except *:
+    return vector([clamp(value, 0, 1) ** 2 for value in color])
+
+
+cdef Map read_map(const float[:, :, ::1] values, double reach) noexcept:
+    return Map(&values[0, 0, 0], values.shape[0], values.shape[1], values.shape[1] / (2 * reach))
+
+
+cdef const double* by_corner(const double[:, :, ::1] values) noexcept:
+    if values is None:
+        return NULL
+    return &values[0, 0, 0]
+
+
+cdef read_surface(part, Py_ssize_t first_face, Surface* surface):
+    cdef const unsigned char[:, :, ::1] image = part.image
+    cdef Vector columns[3]
+    cdef int axis
+    look = part.appearance
+    surface.first_face, surface.solid, surface.translucent = first_face, part.mesh.solid, part.translucent
+    surface.normals, surface.colors = by_corner(part.normals), by_corner(part.mesh.colors)
+    surface.tex_coords = by_corner(part.tex_coords)
+    if image is not None:
+        surface.image.texels = &image[0, 0, 0]
+        surface.image.height, surface.image.width = image.shape[0], image.shape[1]
+        surface.image.repeat_s, surface.image.repeat_t = look.texture.repeat
+    for axis in range(3):
+        columns[axis] = vector(part.shape.transform[:3, axis].tolist())
+    # The cofactors carry normals through any scale or shear, with no inverse to fail.
+    for axis in range(3):
+        surface.normal_matrix[axis] = cross(columns[(axis + 1) % 3], columns[(axis + 2) % 3])
+    surface.mirrored = dot(columns[0], surface.normal_matrix[0]) < 0
+    surface.diffuse = vector(look.diffuse)
+    surface.emissive, surface.specular = squared(look.emissive), squared(look.specular)
+    # The exponent is Phong's. Blinn's, four times as large, gives a highlight of the same size.
+    surface.exponent = 4 * clamp(look.specular_exponent, 1, 1000)
+    surface.opacity = clamp(1 - look.transparency, 0, 1)
+
+
+cdef read_lamp(light, Lamp* lamp):
+    lamp.right, lamp.down, lamp.toward = vector(light.axes[0]), vector(light.axes[1]), vector(-light.axes[2])
+    lamp.color, lamp.gloss = vector(light.color), light.gloss
+    if light.shadow is not None:
+        lamp.shadow = read_map(light.shadow, light.reach)

@@ -1,0 +1,136 @@
+"""Takes a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from body_tools.diagnostics import Diagnostic
+from body_tools.errors import InputError, UnknownNameError
+from body_tools.geometry.shapes import Shape
+from body_tools.geometry.transforms import Array, finite_array
+from body_tools.model.body import Body
+from body_tools.parallel import run_in_slices
+from body_tools.pictures.camera import VIEWS, Camera, View
+from body_tools.pictures.lighting import make_floor, make_lights
+from body_tools.pictures.paint_kernel import Painter
+from body_tools.pictures.picture import Picture
+from body_tools.pictures.stage import Stage
+from body_tools.pictures.subject import (
+    ShapeList,
+    Shown,
+    axis_arrows,
+    body_tree,
+    in_red,
+    known_names,
+    world_poses,
+)
+from body_tools.scene import ResourceManager, SceneNode
+
+DEFAULT_SIZE = (1280, 960)
+DEFAULT_BACKGROUND = (0.87, 0.895, 0.925)
+DEFAULT_ANTIALIAS = 3
+MOST_PIXELS_A_SIDE = 8192
+MOST_ANTIALIAS = 4
+
+
+def render(
+    subject: Body | SceneNode,
+    q: ArrayLike | None = None,
+    T_world_root: ArrayLike | None = None,
+    *,
+    size: tuple[int, int] = DEFAULT_SIZE,
+    view: View | str = "oblique",
+    shapes: Shown = "visual",
+    frames: bool | Iterable[str] = False,
+    colliding: Iterable[str | Sequence[str]] = (),
+    floor: bool = True,
+    shadows: bool = True,
+    antialias: int = DEFAULT_ANTIALIAS,
+    background: ArrayLike = DEFAULT_BACKGROUND,
+    resources: ResourceManager | None = None,
+    threads: int | None = None,
+) -> Picture:
+    """Draws a body in pose `q`, or else in its standard pose, or a scene tree as it stands.
+
+    `size` is width and height. `frames` draws the axes of all frames or of those named. `colliding`
+    holds link names, or pairs of them, to draw in red. A pixel takes `antialias` squared samples.
+    Pass the same `resources` to several calls to read each mesh once; a tree keeps the one it is given.
+    """
+    width, height = (_whole(side, MOST_PIXELS_A_SIDE, "size") for side in finite_array(size, (2,), "size"))
+    antialias = _whole(antialias, MOST_ANTIALIAS, "antialias")
+    view = _view(view)
+    backdrop = finite_array(background, (3,), "background")
+    if backdrop.min() < 0 or backdrop.max() > 1:
+        raise InputError(f"background is red, green and blue from 0 to 1, not {backdrop.tolist()}")
+
+    tree, resources = _tree(subject, q, T_world_root, shapes, resources)
+    poses, listing = world_poses(tree), ShapeList()
+    tree.draw(listing)
+    names = (
+        subject.link_names if isinstance(subject, Body) else [*poses, *(at.name for _, at in listing.drawn)]
+    )
+    red = set(known_names(colliding, names, "link" if isinstance(subject, Body) else "node"))
+    solids = [
+        (in_red(shape) if at.name in red else shape).moved(at.T_world_node) for shape, at in listing.drawn
+    ]
+    stage, remarks = Stage(solids, (), resources), []
+    if not stage.parts:
+        remarks.append(Diagnostic(None, "there are no shapes to draw, so the picture shows the frames"))
+        frames = frames or True
+    if marked := list(poses) if frames is True else known_names(frames or (), poses, "frame"):
+        stage = Stage(solids, _arrows(stage, [poses[name] for name in marked]), resources)
+
+    target = None
+    if view.look_at is not None:
+        target = stage.from_world(poses[known_names([view.look_at], poses, "frame")[0]][:3, 3])
+    camera = Camera.fitted(view, (width, height), stage.vertices, target)
+    ground = make_floor(stage, view, shadows) if floor else None
+    lights = make_lights(stage, view, shadows)
+    painter = Painter(stage, camera, lights, ground, backdrop, (width, height), antialias)
+    run_in_slices(painter.paint, height, 32, threads)
+    in_world = Camera(stage.center + stage.radius * camera.eye, camera.axes, camera.focal, camera.middle)
+    return Picture(painter.pixels, in_world, listing.drawn, [*resources.warnings, *remarks])
+
+
+def _tree(
+    subject: Body | SceneNode,
+    q: ArrayLike | None,
+    T_world_root: ArrayLike | None,
+    shapes: Shown,
+    resources: ResourceManager | None,
+) -> tuple[SceneNode, ResourceManager]:
+    if isinstance(subject, Body):
+        resources = resources or ResourceManager(skip_unreadable=True)
+        return body_tree(subject, q, T_world_root, shapes, resources), resources
+    if not isinstance(subject, SceneNode):
+        raise InputError(f"render draws a Body or a SceneNode, not a {type(subject).__name__}")
+    if q is not None or T_world_root is not None or shapes != "visual":
+        raise InputError("q, T_world_root and shapes are for a Body: a scene tree is drawn as it stands")
+    resources = resources or subject.resource_manager or ResourceManager(skip_unreadable=True)
+    subject.set_resource_manager(resources)
+    return subject, resources
+
+
+def _view(view: View | str) -> View:
+    if isinstance(view, View):
+        return view
+    if not isinstance(view, str) or view not in VIEWS:
+        raise UnknownNameError("view", view, VIEWS)
+    return VIEWS[view]
+
+
+def _whole(value: float, most: int, what: str) -> int:
+    if value not in range(1, most + 1):
+        raise InputError(f"{what} takes whole numbers from 1 to {most}, not {value}")
+    return int(value)
+
+
+def _arrows(stage: Stage, poses: Sequence[Array]) -> list[Shape]:
+    """Arrows sized to the model, and smaller where there are many."""
+    spread = float(np.linalg.norm(np.ptp([pose[:3, 3] for pose in poses], axis=0))) / 2
+    radius = stage.radius if stage.parts else spread or 1.0
+    length = radius * (0.2 if len(poses) <= 10 else 0.1)
+    return [arrow for pose in poses for arrow in axis_arrows(pose, length)]

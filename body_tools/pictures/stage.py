@@ -1,0 +1,102 @@
+"""Shapes turned into the arrays that the kernels draw."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from body_tools.errors import InputError
+from body_tools.geometry.appearance import Appearance
+from body_tools.geometry.mesh import TriangleMesh
+from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Primitive
+from body_tools.geometry.shading import corner_normals, texture_coordinates
+from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.transforms import Array, transform_points
+from body_tools.scene.resources import ResourceManager
+
+_PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
+_SMOOTH_DIVISIONS = 48
+# Among more shapes than this, each is too small for its facets to show.
+_MOST_SMOOTHED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One shape, whose transform is `T_world_shape`. An `overlay` shows through all else."""
+
+    shape: Shape
+    mesh: TriangleMesh
+    normals: Array
+    appearance: Appearance
+    image: NDArray[np.uint8] | None
+    tex_coords: Array | None
+    translucent: bool
+    overlay: bool
+
+
+class Stage:
+    """All triangles in one list, in a frame in which they fill the unit sphere, whatever the model's size."""
+
+    def __init__(
+        self, shapes: Sequence[Shape], overlays: Sequence[Shape], resources: ResourceManager
+    ) -> None:
+        self._resources = resources
+        self._smooth = len(shapes) <= _MOST_SMOOTHED
+        self._shaded = functools.cache(_shaded)
+        parts = [self._part(shape, False) for shape in shapes] + [self._part(one, True) for one in overlays]
+        self.parts = [part for part in parts if len(part.mesh.faces)]
+
+        points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
+        for part in self.parts:
+            vertices, indices = _used_vertices(part.mesh)
+            points.append(transform_points(part.shape.transform, vertices))
+            faces.append(indices + np.int32(count))
+            count += len(vertices)
+        self.faces: NDArray[np.int32] = np.concatenate(faces)
+        self.part_of_face = np.repeat(np.arange(len(self.parts), dtype=np.int32), [len(f) for f in faces[1:]])
+        world = np.concatenate(points)
+        if not (np.abs(world) < 1e100).all():
+            raise InputError("a shape's size or place is not finite, so it cannot be drawn")
+        self.center = np.array([(axis.min() + axis.max()) / 2 if count else 0.0 for axis in world.T])
+        world -= self.center
+        self.radius = float(np.sqrt(np.einsum("vi,vi->v", world, world).max(initial=0.0))) or 1.0
+        self.vertices: Array = world / self.radius
+        self.overlaid = np.repeat([part.overlay for part in self.parts], [len(p) for p in points[1:]]) > 0
+
+    def from_world(self, points: Array) -> Array:
+        return (points - self.center) / self.radius
+
+    def shadow_casters(self) -> NDArray[np.int32]:
+        casts = np.array([not part.overlay and part.appearance.transparency < 0.6 for part in self.parts])
+        return self.faces if casts.all() else self.faces[casts[self.part_of_face]]
+
+    def _part(self, shape: Shape, overlay: bool) -> Part:
+        geometry, appearance = shape.geometry, shape.appearance or _PLAIN
+        assert not isinstance(geometry, MeshFile)
+        if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions == DEFAULT_DIVISIONS:
+            geometry = replace(geometry, divisions=_SMOOTH_DIVISIONS) if self._smooth else geometry
+        # A Box's size may be a list, which cannot be a key.
+        mesh, normals = _shaded(geometry) if isinstance(geometry, Box) else self._shaded(geometry)
+        image = tex_coords = None
+        if appearance.texture and (image := self._resources.image(appearance.texture.path)) is not None:
+            tex_coords = np.ascontiguousarray(texture_coordinates(geometry, appearance.texture))
+        translucent = appearance.transparency > 0 or (image is not None and image[..., 3].min() < 255)
+        return Part(shape, mesh, normals, appearance, image, tex_coords, bool(translucent), overlay)
+
+
+def _shaded(geometry: Primitive | TriangleMesh) -> tuple[TriangleMesh, Array]:
+    mesh = geometry.tessellate()
+    return mesh, np.ascontiguousarray(corner_normals(mesh))
+
+
+def _used_vertices(mesh: TriangleMesh) -> tuple[Array, NDArray[np.int32]]:
+    """The vertices and faces, less stray vertices, which would spoil the framing and lower the floor."""
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.faces] = True
+    if used.all():
+        return mesh.vertices, mesh.faces
+    return mesh.vertices[used], (np.cumsum(used, dtype=np.int32) - np.int32(1))[mesh.faces]
