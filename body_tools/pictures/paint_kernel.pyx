@@ -31,7 +31,9 @@ ctypedef struct Pixel:
     int count
 
 
-def nearness_map(const double[:, ::1] vertices, const int[:, ::1] faces, const double[:, ::1] matrix, int size):
+def nearness_map(
+    const double[:, ::1] vertices, const int[:, ::1] faces, const double[:, ::1] matrix, int size
+):
     cdef double[:, ::1] storage = np.empty((vertices.shape[0] + 1, 3))
     cdef Vector* points = <Vector*>&storage[0, 0]
     buffer = new_fragments(size * size)
@@ -73,7 +75,8 @@ cdef class Painter:
         self.owners = [stage, lights, floor]
         self.samples, self.backdrop = samples, squared(background)
         self.eye, self.first_ray = vector(camera.eye), vector(camera.direction(0, 0))
-        self.per_column, self.per_row = vector(camera.axes[0] / camera.focal), vector(camera.axes[1] / camera.focal)
+        self.per_column = vector(camera.axes[0] / camera.focal)
+        self.per_row = vector(camera.axes[1] / camera.focal)
         self.vertices, self.faces, self.part_of_face = stage.vertices, stage.faces, stage.part_of_face
         projected = camera.project(stage.vertices) * (samples, samples, 1)
         projected[stage.overlaid, 2] += 1
@@ -82,6 +85,7 @@ cdef class Painter:
 
         self.surfaces = <Surface*>self.allocate(len(stage.parts) * sizeof(Surface))
         cdef Py_ssize_t index, first_face = 0
+        cdef double x, y
         for index, part in enumerate(stage.parts):
             read_surface(part, first_face, &self.surfaces[index])
             first_face += len(part.mesh.faces)
@@ -97,7 +101,8 @@ cdef class Painter:
             self.ground = Ground(brightness, floor.reach, floor.height, x, y, 1 / floor.grid_step)
 
     def paint(self, int top, int bottom):
-        cdef int width = self.out.shape[1] * self.samples, rows = BAND_SAMPLE_ROWS // self.samples, row, column
+        cdef int width = self.out.shape[1] * self.samples, rows = BAND_SAMPLE_ROWS // self.samples
+        cdef int row, column
         cdef Fragment[::1] nearest = new_fragments(width * BAND_SAMPLE_ROWS)
         cdef Fragment[::1] layered = new_fragments(width * BAND_SAMPLE_ROWS * self.layers + 1)
         cdef Target opaque = Target(&nearest[0], width, 0, 0, 1)
@@ -152,8 +157,9 @@ cdef class Painter:
     cdef inline void paint_pixel(
         self, const Target* opaque, const Target* translucent, int row, int column
     ) noexcept nogil:
-        cdef Vector total = Vector(0, 0, 0), color, behind = shade_ground(
-            &self.ground, self.backdrop, self.eye, self.ray(column + 0.5, row + 0.5), self.per_column, self.per_row
+        cdef Vector total = Vector(0, 0, 0), color, middle = self.ray(column + 0.5, row + 0.5)
+        cdef Vector behind = shade_ground(
+            &self.ground, self.backdrop, self.eye, middle, self.per_column, self.per_row
         )
         cdef Pixel pixel
         cdef Shaded* shaded
@@ -243,6 +249,7 @@ cdef void clear(const Target* target) noexcept nogil:
 
 
 cdef Vector vector(values) except *:
+    cdef double x, y, z
     x, y, z = values
     return Vector(x, y, z)
 
