@@ -1,5 +1,8 @@
 """Pair rules and collision queries."""
 
+from body_tools.collision.checker import CollisionChecker
+from body_tools.collision.results import MotionContact, Proximity
 from body_tools.collision.rules import PairRules, PairVerdict
+from body_tools.model.additional import CollisionRule
 
-__all__ = ["PairRules", "PairVerdict"]
+__all__ = ["CollisionChecker", "CollisionRule", "MotionContact", "PairRules", "PairVerdict", "Proximity"]

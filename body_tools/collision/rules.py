@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from numbers import Integral
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -46,11 +45,13 @@ class PairRules:
         default_chain_level: int = 1,
         self_collision: bool = True,
     ) -> None:
-        if not isinstance(default_chain_level, Integral) or default_chain_level < 0:
+        if not isinstance(default_chain_level, int | np.integer) or default_chain_level < 0:
             raise InputError(
                 f"default_chain_level must be a whole number from 0, not {default_chain_level!r}"
             )
-        self.body, self.default_chain_level, self.self_collision = body, default_chain_level, self_collision
+        self.body = body
+        self.default_chain_level = default_chain_level
+        self.self_collision = self_collision
         self.extra_rules = tuple(_checked_rule(rule, body) for rule in extra_rules)
         written = body.additional.collision_rules
         self.uses_default = written is None
@@ -201,11 +202,11 @@ def _checked_rule(rule: CollisionRule, body: Body) -> CollisionRule:
     """A misspelt name in a file is a warning, but in a caller's rule it is an error."""
     if not isinstance(rule, CollisionRule):
         raise InputError(
-            f"a rule must be a CollisionRule, not {rule!r}; formats.parse_collision_rules makes them from text"
+            f"a rule must be a CollisionRule, not {rule!r}; parse_collision_rules makes them from text"
         )
     if rule.kind not in get_args(RuleKind):
         raise UnknownNameError("rule", rule.kind, get_args(RuleKind))
-    if isinstance(rule.links, str) or not isinstance(rule.level, Integral):
+    if isinstance(rule.links, str) or not isinstance(rule.level, int | np.integer):
         raise InputError(f"a rule takes a list of link names or a whole number as its level, not {rule!r}")
     for name in rule.links or ():
         body.link_index(name)

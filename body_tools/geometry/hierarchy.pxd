@@ -1,0 +1,32 @@
+from body_tools.geometry.convex cimport Convex, Vec, make_triangle
+from body_tools.geometry.oriented_box cimport OrientedBox
+
+
+# A leaf has `children` 0, and holds one piece. Otherwise the two children lie side by side.
+ctypedef struct Node:
+    OrientedBox box
+    int children
+    int piece
+
+
+# Pieces are numbered: triangles of closed surfaces, then the other triangles, then primitives.
+ctypedef struct Tree:
+    Node* nodes
+    const Vec* corners
+    Convex* primitives
+    int closed_count
+    int triangle_count
+    int primitive_count
+    double reach  # no point is farther than this from the frame's origin
+
+
+cdef class Hierarchy:
+    cdef Tree tree
+    cdef object triangles
+
+
+cdef inline void get_piece(const Tree* tree, int piece, Convex* out) noexcept nogil:
+    if piece < tree.triangle_count:
+        make_triangle(tree.corners + 3 * <Py_ssize_t>piece, out)
+    else:
+        out[0] = tree.primitives[piece - tree.triangle_count]

@@ -1,0 +1,223 @@
+"""Builds a tree of oriented boxes over triangles and primitives."""
+
+from libc.math cimport INFINITY, copysign, fabs, sqrt
+from libc.stdlib cimport calloc, free
+
+from body_tools.geometry.convex cimport (
+    BOX,
+    CONE,
+    CYLINDER,
+    SEGMENT,
+    STRETCHED_BALL,
+    along,
+    cross,
+    dot,
+    inner_point,
+    length,
+    minus,
+    plus,
+    support,
+    times,
+    vec,
+)
+
+import numpy as np
+
+# Below this depth pieces are split by count, which bounds the recursion of every query.
+cdef int DEEPEST_FREE_SPLIT = 48
+
+KINDS = {"box": BOX, "cylinder": CYLINDER, "cone": CONE, "segment": SEGMENT, "ball": STRETCHED_BALL}
+
+
+cdef class Hierarchy:
+    def __cinit__(self, triangles, int closed_count, primitives):
+        self.triangles = np.ascontiguousarray(triangles, dtype=np.float64).reshape(-1, 9)
+        cdef const double[:, ::1] corners = self.triangles
+        cdef Py_ssize_t count = len(corners) + len(primitives)
+        if not 0 < count < 2 ** 30:
+            raise ValueError(f"a hierarchy cannot hold {count} pieces")
+        cdef Tree* tree = &self.tree
+        tree.corners = <const Vec*>&corners[0, 0]
+        tree.closed_count = closed_count
+        tree.triangle_count, tree.primitive_count = len(corners), len(primitives)
+        tree.nodes = <Node*>calloc(2 * count - 1, sizeof(Node))
+        tree.primitives = <Convex*>calloc(len(primitives) + 1, sizeof(Convex))
+        if tree.nodes == NULL or tree.primitives == NULL:
+            raise MemoryError()
+        cdef Convex* shape = tree.primitives
+        for kind, columns, radius, stretch in primitives:
+            shape.kind, shape.radius, shape.stretch = KINDS[kind], radius, stretch
+            shape.u, shape.v, shape.w, shape.origin = [dict(zip("xyz", column)) for column in columns]
+            shape += 1
+
+        cdef int[::1] pieces = np.arange(count, dtype=np.intc)
+        cdef Vec axes[3]
+        axes[0], axes[1], axes[2] = vec(1, 0, 0), vec(0, 1, 0), vec(0, 0, 1)
+        with nogil:
+            build(tree, tree.nodes, 1, &pieces[0], count, axes, 0)
+        cdef const OrientedBox* box = &tree.nodes.box
+        cdef double squared = 0
+        for i in range(3):
+            squared += (fabs(dot(box.center, box.axes[i])) + box.half[i]) ** 2
+        tree.reach = sqrt(squared)
+
+    def __dealloc__(self):
+        free(self.tree.nodes)
+        free(self.tree.primitives)
+
+
+cdef int build(
+    Tree* tree, Node* node, int unused, int* pieces, int count, const Vec* parent_axes, int depth
+) noexcept nogil:
+    """Fills `node`, and puts its descendants from node `unused` on. Returns the next unused node."""
+    cdef OrientedBox inherited
+    if count == 1:
+        own_axes(tree, pieces[0], node.box.axes)
+        enclose(tree, pieces, 1, &node.box)
+        node.piece = pieces[0]
+        return unused
+    principal_axes(tree, pieces, count, node.box.axes)
+    enclose(tree, pieces, count, &node.box)
+    # Principal axes are arbitrary on a square or a cube, where the frame's own often fit exactly.
+    inherited.axes[0], inherited.axes[1], inherited.axes[2] = parent_axes[0], parent_axes[1], parent_axes[2]
+    enclose(tree, pieces, count, &inherited)
+    if not surface(&node.box) < surface(&inherited):
+        node.box = inherited
+
+    cdef int left = split(tree, pieces, count, &node.box) if depth < DEEPEST_FREE_SPLIT else 0
+    if left == 0 or left == count:
+        left = count // 2
+    node.children = unused
+    cdef Node* children = tree.nodes + unused
+    unused = build(tree, children, unused + 2, pieces, left, node.box.axes, depth + 1)
+    return build(tree, children + 1, unused, pieces + left, count - left, node.box.axes, depth + 1)
+
+
+cdef inline double surface(const OrientedBox* box) noexcept nogil:
+    return box.half[0] * box.half[1] + box.half[1] * box.half[2] + box.half[2] * box.half[0]
+
+
+cdef int split(const Tree* tree, int* pieces, int count, const OrientedBox* box) noexcept nogil:
+    """Moves the pieces in one half of the box's length to the front, and returns how many they are."""
+    cdef int i, longest = 0, left = 0
+    cdef Convex shape
+    for i in range(1, 3):
+        if box.half[i] > box.half[longest]:
+            longest = i
+    for i in range(count):
+        get_piece(tree, pieces[i], &shape)
+        if dot(minus(inner_point(&shape), box.center), box.axes[longest]) < 0:
+            pieces[i], pieces[left] = pieces[left], pieces[i]
+            left += 1
+    return left
+
+
+cdef void enclose(const Tree* tree, const int* pieces, int count, OrientedBox* box) noexcept nogil:
+    """Gives the box the least size that holds the pieces, keeping its axes."""
+    cdef double low[3]
+    cdef double high[3]
+    cdef double value
+    cdef const Convex* shape
+    cdef const Vec* corners
+    cdef Vec axis
+    cdef int index, i, corner
+    for i in range(3):
+        low[i], high[i] = INFINITY, -INFINITY
+    for index in range(count):
+        if pieces[index] < tree.triangle_count:
+            corners = tree.corners + 3 * <Py_ssize_t>pieces[index]
+            for corner in range(3):
+                for i in range(3):
+                    value = dot(corners[corner], box.axes[i])
+                    low[i], high[i] = min(low[i], value), max(high[i], value)
+        else:
+            shape = &tree.primitives[pieces[index] - tree.triangle_count]
+            for i in range(3):
+                axis = box.axes[i]
+                low[i] = min(low[i], dot(support(shape, times(axis, -1)), axis) - shape.radius)
+                high[i] = max(high[i], dot(support(shape, axis), axis) + shape.radius)
+    box.center = vec(0, 0, 0)
+    for i in range(3):
+        box.center = along(box.center, box.axes[i], (low[i] + high[i]) / 2)
+        box.half[i] = (high[i] - low[i]) / 2
+
+
+cdef void own_axes(const Tree* tree, int piece, Vec* axes) noexcept nogil:
+    """Along a primitive's own axes, or along a triangle's longest edge and in its plane."""
+    cdef Convex shape
+    get_piece(tree, piece, &shape)
+    if piece >= tree.triangle_count:
+        make_frame(shape.v, shape.u, axes)
+        return
+    cdef Vec longest = minus(shape.w, shape.u), other = shape.u
+    if dot(other, other) > dot(longest, longest):
+        longest, other = other, longest
+    if dot(shape.w, shape.w) > dot(longest, longest):
+        longest = shape.w
+    make_frame(longest, other, axes)
+
+
+cdef void make_frame(Vec first, Vec second, Vec* axes) noexcept nogil:
+    """Orthonormal axes that follow `first` and then `second`, whether or not those are zero or parallel."""
+    axes[0] = times(first, 1 / length(first)) if length(first) > 1e-100 else vec(1, 0, 0)
+    cdef Vec normal = cross(axes[0], second)
+    if not length(normal) > 1e-8 * length(second) + 1e-100:
+        normal = cross(axes[0], vec(1, 0, 0) if fabs(axes[0].x) < 0.6 else vec(0, 1, 0))
+    normal = cross(normal, axes[0])
+    axes[1] = times(normal, 1 / length(normal))
+    axes[2] = cross(axes[0], axes[1])
+
+
+cdef void principal_axes(const Tree* tree, const int* pieces, int count, Vec* axes) noexcept nogil:
+    """The eigenvectors of the covariance of some points of each piece."""
+    cdef double moments[3][3]
+    cdef Vec points[6]
+    cdef Vec total = vec(0, 0, 0), squares = total, products = total, p
+    cdef Convex shape
+    cdef double samples = 0
+    cdef int index, i, used
+    get_piece(tree, pieces[0], &shape)
+    cdef Vec reference = shape.origin
+    for index in range(count):
+        get_piece(tree, pieces[index], &shape)
+        p = minus(shape.origin, reference)
+        points[0], points[1], points[2], used = plus(p, shape.u), plus(p, shape.v), plus(p, shape.w), 3
+        if pieces[index] >= tree.triangle_count:
+            points[3], points[4], points[5], used = minus(p, shape.u), minus(p, shape.v), minus(p, shape.w), 6
+        samples += used
+        for i in range(used):
+            p = points[i]
+            total = plus(total, p)
+            squares = plus(squares, vec(p.x * p.x, p.y * p.y, p.z * p.z))
+            products = plus(products, vec(p.y * p.z, p.z * p.x, p.x * p.y))
+    p = times(total, 1 / samples)
+    moments[0][0] = squares.x - total.x * p.x
+    moments[1][1] = squares.y - total.y * p.y
+    moments[2][2] = squares.z - total.z * p.z
+    moments[1][2] = moments[2][1] = products.x - total.y * p.z
+    moments[2][0] = moments[0][2] = products.y - total.z * p.x
+    moments[0][1] = moments[1][0] = products.z - total.x * p.y
+    diagonalise(moments, axes)
+
+
+cdef void diagonalise(double[3][3] m, Vec* axes) noexcept nogil:
+    """Jacobi rotations. Stopping early only loosens a box, as the axes are orthonormal throughout."""
+    cdef int step, i, j, k
+    cdef double ratio, tangent, cosine, sine
+    axes[0], axes[1], axes[2] = vec(1, 0, 0), vec(0, 1, 0), vec(0, 0, 1)
+    for step in range(12):
+        i, j, k = step % 3, (step + 1) % 3, (step + 2) % 3
+        if not fabs(m[i][j]) > 1e-9 * (fabs(m[i][i]) + fabs(m[j][j])):
+            continue
+        ratio = (m[j][j] - m[i][i]) / (2 * m[i][j])
+        tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1))
+        cosine = 1 / sqrt(tangent * tangent + 1)
+        sine = tangent * cosine
+        m[i][i] -= tangent * m[i][j]
+        m[j][j] += tangent * m[i][j]
+        m[i][j] = m[j][i] = 0
+        m[i][k], m[j][k] = cosine * m[i][k] - sine * m[j][k], sine * m[i][k] + cosine * m[j][k]
+        m[k][i], m[k][j] = m[i][k], m[j][k]
+        axes[i], axes[j] = (
+            along(times(axes[i], cosine), axes[j], -sine), along(times(axes[j], cosine), axes[i], sine)
+        )
