@@ -62,6 +62,11 @@ class CollisionChecker:
         return self._pairing.members[ROBOT].rules
 
     @property
+    def link_names(self) -> tuple[str, ...]:
+        """Every link of every body, as it is called in pairs."""
+        return tuple(self._pairing.owners)
+
+    @property
     def other_bodies(self) -> tuple[str, ...]:
         return tuple(self._placements)
 

@@ -3,12 +3,12 @@
 from libc.math cimport INFINITY, fabs
 from libc.stdlib cimport free
 
-from body_tools.geometry.convex cimport Vec, along, vec
 from body_tools.geometry.gjk cimport touching_distance
 from body_tools.geometry.hierarchy cimport Tree
 from body_tools.geometry.oriented_box cimport OrientedBox, box_gap, place_box, positive_part
 from body_tools.geometry.proximity cimport Separation, measure
 from body_tools.geometry.rigid cimport Pose, compose, invert
+from body_tools.geometry.vectors3 cimport Vector, plus_scaled
 from body_tools.model.tree_kernel cimport Joint, place_links
 
 
@@ -25,8 +25,8 @@ ctypedef struct SolidPair:
 
 # A box along the world's axes.
 ctypedef struct Bounds:
-    Vec center
-    Vec half
+    Vector center
+    Vector half
 
 
 ctypedef struct Candidate:
@@ -54,17 +54,17 @@ cdef inline void close_layout(Layout* layout) noexcept nogil:
 
 cdef inline void arrange(Layout* layout, const double* q, const Pose* T_world_root) noexcept nogil:
     cdef OrientedBox box
-    cdef Vec half, axis
+    cdef Vector half, axis
     cdef int index, i
     cdef const Solid* solid
     place_links(layout.joints, layout.link_count, q, T_world_root, layout.T_world_links)
     for index in range(layout.solid_count):
         solid = &layout.solids[index]
         place_box(&layout.T_world_links[solid.link], &solid.tree.nodes.box, &box)
-        half = vec(0, 0, 0)
+        half = Vector(0, 0, 0)
         for i in range(3):
             axis = box.axes[i]
-            half = along(half, vec(fabs(axis.x), fabs(axis.y), fabs(axis.z)), box.half[i])
+            half = plus_scaled(half, Vector(fabs(axis.x), fabs(axis.y), fabs(axis.z)), box.half[i])
         layout.bounds[index].center, layout.bounds[index].half = box.center, half
 
 

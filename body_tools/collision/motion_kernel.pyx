@@ -10,9 +10,10 @@ from libc.string cimport memcmp
 
 from body_tools.collision.layout cimport Layout, Solid, arrange, close_layout, measure_pair, squared_gap
 from body_tools.collision.pair_kernel cimport PairTable
-from body_tools.geometry.convex cimport length, minus, origin_of
+from body_tools.geometry.convex cimport length, origin_of
 from body_tools.geometry.proximity cimport Separation
 from body_tools.geometry.rigid cimport Pose, compose
+from body_tools.geometry.vectors3 cimport minus
 from body_tools.model.tree_kernel cimport PRISMATIC, REVOLUTE, Joint, joint_pose, joint_value
 
 import numpy as np

@@ -15,9 +15,10 @@ from body_tools.collision.layout cimport (
     find_nearest,
     measure_pair,
 )
-from body_tools.geometry.convex cimport Vec, along, cross, dot, minus, placed, times, vec
+from body_tools.geometry.convex cimport placed
 from body_tools.geometry.hierarchy cimport Hierarchy
 from body_tools.geometry.proximity cimport Separation
+from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus, plus_scaled, scaled
 
 import numpy as np
 
@@ -180,8 +181,8 @@ cdef inline bint is_matrix(object value) noexcept:
 
 cdef inline bint is_surely_rigid(const double* m) noexcept:
     """Spares the usual matrix `rigid_transform`, which takes longer than a whole query."""
-    cdef Vec x = vec(m[0], m[1], m[2]), y = vec(m[4], m[5], m[6])
-    cdef Vec off = minus(cross(x, y), vec(m[8], m[9], m[10]))
+    cdef Vector x = Vector(m[0], m[1], m[2]), y = Vector(m[4], m[5], m[6])
+    cdef Vector off = minus(cross(x, y), Vector(m[8], m[9], m[10]))
     cdef double error = fabs(dot(x, x) - 1) + fabs(dot(y, y) - 1) + fabs(dot(x, y))
     error += fabs(off.x) + fabs(off.y) + fabs(off.z)
     error += fabs(m[12]) + fabs(m[13]) + fabs(m[14]) + fabs(m[15] - 1)
@@ -191,15 +192,15 @@ cdef inline bint is_surely_rigid(const double* m) noexcept:
 cdef inline Pose squared_up(const Pose* pose) noexcept nogil:
     """Takes out the rounding of a rotation given in single precision, which would show as a gap."""
     cdef Pose result = pose[0]
-    cdef Vec rows[3]
-    cdef Vec row
+    cdef Vector rows[3]
+    cdef Vector row
     cdef int i, j
     for i in range(3):
-        rows[i] = vec(pose.m[i][0], pose.m[i][1], pose.m[i][2])
+        rows[i] = Vector(pose.m[i][0], pose.m[i][1], pose.m[i][2])
     for i in range(3):
-        row = times(rows[i], 1.5)
+        row = scaled(rows[i], 1.5)
         for j in range(3):
-            row = along(row, rows[j], -0.5 * dot(rows[i], rows[j]))
+            row = plus_scaled(row, rows[j], -0.5 * dot(rows[i], rows[j]))
         result.m[i][0], result.m[i][1], result.m[i][2] = row.x, row.y, row.z
     return result
 
@@ -215,8 +216,8 @@ cdef tuple describe(const Layout* layout, int pair, tuple names, const Separatio
     )
 
 
-cdef cnp.ndarray as_array(Vec point):
+cdef cnp.ndarray as_array(Vector point):
     cdef cnp.npy_intp size = 3
     cdef cnp.ndarray array = cnp.PyArray_SimpleNew(1, &size, cnp.NPY_DOUBLE)
-    (<Vec*>cnp.PyArray_DATA(array))[0] = point
+    (<Vector*>cnp.PyArray_DATA(array))[0] = point
     return array

@@ -5,19 +5,8 @@
 
 from libc.math cimport INFINITY, sqrt
 
-from body_tools.geometry.convex cimport (
-    Convex,
-    Vec,
-    along,
-    cross,
-    dot,
-    inner_point,
-    length,
-    minus,
-    support,
-    times,
-    vec,
-)
+from body_tools.geometry.convex cimport Convex, inner_point, length, support
+from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus, plus_scaled, scaled
 
 
 cdef inline double touching_distance() noexcept nogil:
@@ -27,25 +16,25 @@ cdef inline double touching_distance() noexcept nogil:
 
 # Corners of the set {a - b}, each with the point of the first shape that it came from.
 ctypedef struct Simplex:
-    Vec corners[4]
-    Vec on_first[4]
+    Vector corners[4]
+    Vector on_first[4]
     int count
 
 
 # The point of a simplex that is nearest to the origin, and each corner's share in it.
 ctypedef struct Nearest:
-    Vec point
+    Vector point
     double squared
     double shares[4]
 
 
-cdef inline void offer(Nearest* best, Vec point) noexcept nogil:
+cdef inline void offer(Nearest* best, Vector point) noexcept nogil:
     best.point, best.squared = point, dot(point, point)
     best.shares[0] = best.shares[1] = best.shares[2] = best.shares[3] = 0
 
 
-cdef inline void try_edge(const Vec* corners, int i, int j, Nearest* best) noexcept nogil:
-    cdef Vec edge = minus(corners[j], corners[i]), point
+cdef inline void try_edge(const Vector* corners, int i, int j, Nearest* best) noexcept nogil:
+    cdef Vector edge = minus(corners[j], corners[i]), point
     cdef double squared = dot(edge, edge), share = -dot(corners[i], edge)
     if share <= 0:
         share, point = 0, corners[i]
@@ -54,17 +43,17 @@ cdef inline void try_edge(const Vec* corners, int i, int j, Nearest* best) noexc
     else:
         squared = 1 / squared
         share *= squared
-        point = along(corners[i], edge, share)
+        point = plus_scaled(corners[i], edge, share)
         # A short vector that is the difference of long ones has lost its direction: square it up again.
-        point = along(point, edge, -dot(point, edge) * squared)
+        point = plus_scaled(point, edge, -dot(point, edge) * squared)
     if dot(point, point) < best.squared:
         offer(best, point)
         best.shares[i], best.shares[j] = 1 - share, share
 
 
-cdef inline void try_face(const Vec* corners, int i, int j, int k, Nearest* best) noexcept nogil:
-    cdef Vec ij = minus(corners[j], corners[i]), ik = minus(corners[k], corners[i])
-    cdef Vec normal = cross(ij, ik), point
+cdef inline void try_face(const Vector* corners, int i, int j, int k, Nearest* best) noexcept nogil:
+    cdef Vector ij = minus(corners[j], corners[i]), ik = minus(corners[k], corners[i])
+    cdef Vector normal = cross(ij, ik), point
     cdef double squared = dot(normal, normal), share_i = 0, share_j = 0, share_k = 0
     # A thinner face has no trustworthy normal, and its edges stand for it.
     if squared > 1e-20 * dot(ij, ij) * dot(ik, ik):
@@ -73,7 +62,7 @@ cdef inline void try_face(const Vec* corners, int i, int j, int k, Nearest* best
         share_j, share_k = -dot(point, ik) * squared, dot(point, ij) * squared
         share_i = 1 - share_j - share_k
         if share_i > 0 and share_j > 0 and share_k > 0:
-            point = times(normal, dot(normal, corners[i]) * squared)
+            point = scaled(normal, dot(normal, corners[i]) * squared)
             if dot(point, point) < best.squared:
                 offer(best, point)
                 best.shares[i], best.shares[j], best.shares[k] = share_i, share_j, share_k
@@ -86,11 +75,11 @@ cdef inline void try_face(const Vec* corners, int i, int j, int k, Nearest* best
         try_edge(corners, i, j, best)
 
 
-cdef inline void try_tetrahedron(const Vec* corners, Nearest* best) noexcept nogil:
+cdef inline void try_tetrahedron(const Vector* corners, Nearest* best) noexcept nogil:
     """The last corner is the newest, and only the faces that hold it can be nearer than before."""
-    cdef Vec edges[3]
+    cdef Vector edges[3]
     cdef double shares[3]
-    cdef Vec rest = corners[3]
+    cdef Vector rest = corners[3]
     cdef int i
     for i in range(3):
         edges[i] = minus(corners[i], corners[3])
@@ -100,10 +89,10 @@ cdef inline void try_tetrahedron(const Vec* corners, Nearest* best) noexcept nog
     )
     for i in range(3):
         shares[i] = 0 if flat else -dot(corners[3], cross(edges[(i + 1) % 3], edges[(i + 2) % 3])) / volume
-        rest = along(rest, edges[i], shares[i])
+        rest = plus_scaled(rest, edges[i], shares[i])
     cdef bint within = shares[0] > 0 and shares[1] > 0 and shares[2] > 0
     if within and shares[0] + shares[1] + shares[2] <= 1 and length(rest) <= touching_distance():
-        offer(best, vec(0, 0, 0))
+        offer(best, Vector(0, 0, 0))
         best.shares[0], best.shares[1], best.shares[2] = shares[0], shares[1], shares[2]
         best.shares[3] = 1 - shares[0] - shares[1] - shares[2]
         return
@@ -134,7 +123,7 @@ cdef inline void shrink(Simplex* simplex, Nearest* nearest) noexcept nogil:
 
 
 cdef inline double convex_distance(
-    const Convex* first, const Convex* second, double cutoff, Vec* points
+    const Convex* first, const Convex* second, double cutoff, Vector* points
 ) noexcept nogil:
     """The distance, with the nearest point of each shape in `points`; or 0, with a point that they share.
 
@@ -142,15 +131,15 @@ cdef inline double convex_distance(
     """
     cdef Simplex simplex
     cdef Nearest nearest
-    cdef Vec on_first, corner, direction = minus(inner_point(first), inner_point(second))
+    cdef Vector on_first, corner, direction = minus(inner_point(first), inner_point(second))
     cdef double radii = first.radius + second.radius, touching = radii + touching_distance()
     cdef double upper = length(direction), lower = -INFINITY, bound, least = INFINITY
     cdef int step, stalls = 0
     if not upper > 1e-100:
-        direction, upper = vec(1, 0, 0), 1
+        direction, upper = Vector(1, 0, 0), 1
     simplex.count = 0
     for step in range(200):
-        on_first = support(first, times(direction, -1))
+        on_first = support(first, scaled(direction, -1))
         corner = minus(on_first, support(second, direction))
         bound = dot(corner, direction) / upper
         if bound > lower:
@@ -169,12 +158,12 @@ cdef inline double convex_distance(
         if not upper > touching or simplex.count == 4 or stalls > 4:
             break
 
-    on_first = vec(0, 0, 0)
+    on_first = Vector(0, 0, 0)
     for step in range(simplex.count):
-        on_first = along(on_first, simplex.on_first[step], nearest.shares[step])
+        on_first = plus_scaled(on_first, simplex.on_first[step], nearest.shares[step])
     if lower > touching and upper > touching:
-        points[0] = along(on_first, direction, -first.radius / upper)
-        points[1] = along(on_first, direction, second.radius / upper - 1)
+        points[0] = plus_scaled(on_first, direction, -first.radius / upper)
+        points[1] = plus_scaled(on_first, direction, second.radius / upper - 1)
         return upper - radii
-    points[0] = points[1] = along(on_first, direction, -first.radius / radii if radii > 0 else 0)
+    points[0] = points[1] = plus_scaled(on_first, direction, -first.radius / radii if radii > 0 else 0)
     return 0

@@ -1,5 +1,6 @@
-from body_tools.geometry.convex cimport Convex, Vec, make_triangle
+from body_tools.geometry.convex cimport Convex, make_triangle
 from body_tools.geometry.oriented_box cimport OrientedBox
+from body_tools.geometry.vectors3 cimport Vector
 
 
 # A leaf has `children` 0, and holds one piece. Otherwise the two children lie side by side.
@@ -12,7 +13,7 @@ ctypedef struct Node:
 # Pieces are numbered: triangles of closed surfaces, then the other triangles, then primitives.
 ctypedef struct Tree:
     Node* nodes
-    const Vec* corners
+    const Vector* corners
     Convex* primitives
     int closed_count
     int triangle_count

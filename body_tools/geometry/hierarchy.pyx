@@ -9,17 +9,12 @@ from body_tools.geometry.convex cimport (
     CYLINDER,
     SEGMENT,
     STRETCHED_BALL,
-    along,
-    cross,
-    dot,
     inner_point,
     length,
-    minus,
     plus,
     support,
-    times,
-    vec,
 )
+from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus, plus_scaled, scaled
 
 import numpy as np
 
@@ -37,7 +32,7 @@ cdef class Hierarchy:
         if not 0 < count < 2 ** 30:
             raise ValueError(f"a hierarchy cannot hold {count} pieces")
         cdef Tree* tree = &self.tree
-        tree.corners = <const Vec*>&corners[0, 0]
+        tree.corners = <const Vector*>&corners[0, 0]
         tree.closed_count = closed_count
         tree.triangle_count, tree.primitive_count = len(corners), len(primitives)
         tree.nodes = <Node*>calloc(2 * count - 1, sizeof(Node))
@@ -51,8 +46,8 @@ cdef class Hierarchy:
             shape += 1
 
         cdef int[::1] pieces = np.arange(count, dtype=np.intc)
-        cdef Vec axes[3]
-        axes[0], axes[1], axes[2] = vec(1, 0, 0), vec(0, 1, 0), vec(0, 0, 1)
+        cdef Vector axes[3]
+        axes[0], axes[1], axes[2] = Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1)
         with nogil:
             build(tree, tree.nodes, 1, &pieces[0], count, axes, 0)
         cdef const OrientedBox* box = &tree.nodes.box
@@ -67,7 +62,7 @@ cdef class Hierarchy:
 
 
 cdef int build(
-    Tree* tree, Node* node, int unused, int* pieces, int count, const Vec* parent_axes, int depth
+    Tree* tree, Node* node, int unused, int* pieces, int count, const Vector* parent_axes, int depth
 ) noexcept nogil:
     """Fills `node`, and puts its descendants from node `unused` on. Returns the next unused node."""
     cdef OrientedBox inherited
@@ -118,8 +113,8 @@ cdef void enclose(const Tree* tree, const int* pieces, int count, OrientedBox* b
     cdef double high[3]
     cdef double value
     cdef const Convex* shape
-    cdef const Vec* corners
-    cdef Vec axis
+    cdef const Vector* corners
+    cdef Vector axis
     cdef int index, i, corner
     for i in range(3):
         low[i], high[i] = INFINITY, -INFINITY
@@ -134,22 +129,22 @@ cdef void enclose(const Tree* tree, const int* pieces, int count, OrientedBox* b
             shape = &tree.primitives[pieces[index] - tree.triangle_count]
             for i in range(3):
                 axis = box.axes[i]
-                low[i] = min(low[i], dot(support(shape, times(axis, -1)), axis) - shape.radius)
+                low[i] = min(low[i], dot(support(shape, scaled(axis, -1)), axis) - shape.radius)
                 high[i] = max(high[i], dot(support(shape, axis), axis) + shape.radius)
-    box.center = vec(0, 0, 0)
+    box.center = Vector(0, 0, 0)
     for i in range(3):
-        box.center = along(box.center, box.axes[i], (low[i] + high[i]) / 2)
+        box.center = plus_scaled(box.center, box.axes[i], (low[i] + high[i]) / 2)
         box.half[i] = (high[i] - low[i]) / 2
 
 
-cdef void own_axes(const Tree* tree, int piece, Vec* axes) noexcept nogil:
+cdef void own_axes(const Tree* tree, int piece, Vector* axes) noexcept nogil:
     """Along a primitive's own axes, or along a triangle's longest edge and in its plane."""
     cdef Convex shape
     get_piece(tree, piece, &shape)
     if piece >= tree.triangle_count:
         make_frame(shape.v, shape.u, axes)
         return
-    cdef Vec longest = minus(shape.w, shape.u), other = shape.u
+    cdef Vector longest = minus(shape.w, shape.u), other = shape.u
     if dot(other, other) > dot(longest, longest):
         longest, other = other, longest
     if dot(shape.w, shape.w) > dot(longest, longest):
@@ -157,27 +152,27 @@ cdef void own_axes(const Tree* tree, int piece, Vec* axes) noexcept nogil:
     make_frame(longest, other, axes)
 
 
-cdef void make_frame(Vec first, Vec second, Vec* axes) noexcept nogil:
+cdef void make_frame(Vector first, Vector second, Vector* axes) noexcept nogil:
     """Orthonormal axes that follow `first` and then `second`, whether or not those are zero or parallel."""
-    axes[0] = times(first, 1 / length(first)) if length(first) > 1e-100 else vec(1, 0, 0)
-    cdef Vec normal = cross(axes[0], second)
+    axes[0] = scaled(first, 1 / length(first)) if length(first) > 1e-100 else Vector(1, 0, 0)
+    cdef Vector normal = cross(axes[0], second)
     if not length(normal) > 1e-8 * length(second) + 1e-100:
-        normal = cross(axes[0], vec(1, 0, 0) if fabs(axes[0].x) < 0.6 else vec(0, 1, 0))
+        normal = cross(axes[0], Vector(1, 0, 0) if fabs(axes[0].x) < 0.6 else Vector(0, 1, 0))
     normal = cross(normal, axes[0])
-    axes[1] = times(normal, 1 / length(normal))
+    axes[1] = scaled(normal, 1 / length(normal))
     axes[2] = cross(axes[0], axes[1])
 
 
-cdef void principal_axes(const Tree* tree, const int* pieces, int count, Vec* axes) noexcept nogil:
+cdef void principal_axes(const Tree* tree, const int* pieces, int count, Vector* axes) noexcept nogil:
     """The eigenvectors of the covariance of some points of each piece."""
     cdef double moments[3][3]
-    cdef Vec points[6]
-    cdef Vec total = vec(0, 0, 0), squares = total, products = total, p
+    cdef Vector points[6]
+    cdef Vector total = Vector(0, 0, 0), squares = total, products = total, p
     cdef Convex shape
     cdef double samples = 0
     cdef int index, i, used
     get_piece(tree, pieces[0], &shape)
-    cdef Vec reference = shape.origin
+    cdef Vector reference = shape.origin
     for index in range(count):
         get_piece(tree, pieces[index], &shape)
         p = minus(shape.origin, reference)
@@ -188,9 +183,9 @@ cdef void principal_axes(const Tree* tree, const int* pieces, int count, Vec* ax
         for i in range(used):
             p = points[i]
             total = plus(total, p)
-            squares = plus(squares, vec(p.x * p.x, p.y * p.y, p.z * p.z))
-            products = plus(products, vec(p.y * p.z, p.z * p.x, p.x * p.y))
-    p = times(total, 1 / samples)
+            squares = plus(squares, Vector(p.x * p.x, p.y * p.y, p.z * p.z))
+            products = plus(products, Vector(p.y * p.z, p.z * p.x, p.x * p.y))
+    p = scaled(total, 1 / samples)
     moments[0][0] = squares.x - total.x * p.x
     moments[1][1] = squares.y - total.y * p.y
     moments[2][2] = squares.z - total.z * p.z
@@ -200,11 +195,11 @@ cdef void principal_axes(const Tree* tree, const int* pieces, int count, Vec* ax
     diagonalise(moments, axes)
 
 
-cdef void diagonalise(double[3][3] m, Vec* axes) noexcept nogil:
+cdef void diagonalise(double[3][3] m, Vector* axes) noexcept nogil:
     """Jacobi rotations. Stopping early only loosens a box, as the axes are orthonormal throughout."""
     cdef int step, i, j, k
     cdef double ratio, tangent, cosine, sine
-    axes[0], axes[1], axes[2] = vec(1, 0, 0), vec(0, 1, 0), vec(0, 0, 1)
+    axes[0], axes[1], axes[2] = Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1)
     for step in range(12):
         i, j, k = step % 3, (step + 1) % 3, (step + 2) % 3
         if not fabs(m[i][j]) > 1e-9 * (fabs(m[i][i]) + fabs(m[j][j])):
@@ -219,5 +214,6 @@ cdef void diagonalise(double[3][3] m, Vec* axes) noexcept nogil:
         m[i][k], m[j][k] = cosine * m[i][k] - sine * m[j][k], sine * m[i][k] + cosine * m[j][k]
         m[k][i], m[k][j] = m[i][k], m[j][k]
         axes[i], axes[j] = (
-            along(times(axes[i], cosine), axes[j], -sine), along(times(axes[j], cosine), axes[i], sine)
+            plus_scaled(scaled(axes[i], cosine), axes[j], -sine),
+            plus_scaled(scaled(axes[j], cosine), axes[i], sine),
         )

@@ -2,13 +2,14 @@
 
 from libc.math cimport INFINITY, fabs, sqrt
 
-from body_tools.geometry.convex cimport Vec, dot, minus, placed, turned
+from body_tools.geometry.convex cimport placed, turned
 from body_tools.geometry.rigid cimport Pose
+from body_tools.geometry.vectors3 cimport Vector, dot, minus
 
 
 ctypedef struct OrientedBox:
-    Vec center
-    Vec axes[3]
+    Vector center
+    Vector axes[3]
     double half[3]
 
 
@@ -34,7 +35,7 @@ cdef inline double box_gap(const OrientedBox* a, const OrientedBox* b, double cu
     cdef double spread[3][3]
     cdef double in_a[3]
     cdef double in_b[3]
-    cdef Vec apart = minus(b.center, a.center)
+    cdef Vector apart = minus(b.center, a.center)
     cdef double gap, widest = -INFINITY, beside_a = 0, beside_b = 0
     cdef int i, j, i1, i2, j1, j2
 

@@ -1,12 +1,12 @@
-from body_tools.geometry.convex cimport Vec
 from body_tools.geometry.hierarchy cimport Tree
 from body_tools.geometry.rigid cimport Pose
+from body_tools.geometry.vectors3 cimport Vector
 
 
 ctypedef struct Separation:
     double distance  # the least that was found; infinite if none is within the cutoff
     double at_least  # a lower bound on the true distance
-    Vec points[2]  # on the first and on the second tree, in the first one's frame
+    Vector points[2]  # on the first and on the second tree, in the first one's frame
 
 
 cdef void measure(

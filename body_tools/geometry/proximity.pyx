@@ -2,11 +2,12 @@
 
 from libc.math cimport INFINITY, fabs
 
-from body_tools.geometry.convex cimport Convex, cross, dot, length, minus, place_convex, placed, vec
+from body_tools.geometry.convex cimport Convex, length, place_convex, placed
 from body_tools.geometry.gjk cimport convex_distance, touching_distance
 from body_tools.geometry.hierarchy cimport Node, get_piece
 from body_tools.geometry.oriented_box cimport OrientedBox, box_gap, place_box
 from body_tools.geometry.rigid cimport invert
+from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus
 
 
 ctypedef struct Search:
@@ -84,9 +85,9 @@ cdef inline double size(const OrientedBox* box) noexcept nogil:
 
 cdef void measure_pieces(Search* search, int first_piece, int second_piece) noexcept nogil:
     cdef Convex first, second
-    cdef Vec points[2]
+    cdef Vector points[2]
     cdef Separation* result = search.result
-    points[0] = points[1] = vec(0, 0, 0)
+    points[0] = points[1] = Vector(0, 0, 0)
     get_piece(search.first, first_piece, &first)
     get_piece(search.second, second_piece, &second)
     place_convex(&search.T_first_second, &second)
@@ -99,7 +100,7 @@ cdef void measure_pieces(Search* search, int first_piece, int second_piece) noex
 
 
 cdef bint find_enclosed_primitive(
-    const Tree* first, const Tree* second, const Pose* T_first_second, Vec* point
+    const Tree* first, const Tree* second, const Pose* T_first_second, Vector* point
 ) noexcept nogil:
     """Whether the centre of a primitive of one tree is inside a closed mesh of the other."""
     cdef Pose T_second_first
@@ -119,13 +120,13 @@ cdef bint find_enclosed_primitive(
 
 
 ctypedef struct Ray:
-    Vec start
-    Vec direction
+    Vector start
+    Vector direction
     int exits  # less the entries
     bint grazed
 
 
-cdef bint encloses(const Tree* tree, Vec point) noexcept nogil:
+cdef bint encloses(const Tree* tree, Vector point) noexcept nogil:
     """Whether a ray from the point leaves the closed surfaces more often than it enters them."""
     cdef const OrientedBox* box = &tree.nodes.box
     cdef Ray ray
@@ -136,7 +137,7 @@ cdef bint encloses(const Tree* tree, Vec point) noexcept nogil:
     ray.start = point
     for attempt in range(8):
         # Directions that no modeller would line an edge up with.
-        ray.direction = vec(0.5377 - 0.2113 * attempt, 0.3188 + 0.0731 * attempt * attempt, 0.8622)
+        ray.direction = Vector(0.5377 - 0.2113 * attempt, 0.3188 + 0.0731 * attempt * attempt, 0.8622)
         ray.exits, ray.grazed = 0, False
         follow(tree, tree.nodes, &ray)
         if not ray.grazed:
@@ -145,7 +146,7 @@ cdef bint encloses(const Tree* tree, Vec point) noexcept nogil:
 
 
 cdef void follow(const Tree* tree, const Node* node, Ray* ray) noexcept nogil:
-    cdef Vec offset = minus(node.box.center, ray.start)
+    cdef Vector offset = minus(node.box.center, ray.start)
     cdef double enters = 0, leaves = INFINITY, rate, middle, half
     cdef int i
     for i in range(3):
@@ -163,8 +164,8 @@ cdef void follow(const Tree* tree, const Node* node, Ray* ray) noexcept nogil:
         count_crossing(tree.corners + 3 * <Py_ssize_t>node.piece, ray)
 
 
-cdef void count_crossing(const Vec* corners, Ray* ray) noexcept nogil:
-    cdef Vec seen[3]
+cdef void count_crossing(const Vector* corners, Ray* ray) noexcept nogil:
+    cdef Vector seen[3]
     cdef double side, doubt
     cdef int i, left = 0, right = 0
     for i in range(3):

@@ -1,0 +1,195 @@
+"""Collision queries against MuJoCo on SR1's primitives, and against Pinocchio with coal on HRP-4C's meshes.
+
+Every contestant gets the same seeded poses, uniform within the joint limits, and the same link pairs, and
+is called from Python with FK included. Contestants take turns, and ratios are of median times. Where a peer
+offers several ways, the fastest counts. The peers' answers are compared with ours before timing; they are
+not charged for turning their result into names.
+
+About a third of the poses collide, and then the least distance is known as soon as one contact is. So that
+query is timed on the collision-free poses alone, which is the harder case for us.
+
+Set-up is measured in a new process for each side, after its imports: the time and the growth in resident
+memory from the files to the first answer. Ours includes reading the Body file; the peer's does not.
+"""
+
+import itertools
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import coal
+import mujoco
+import numpy as np
+import pinocchio as pin
+
+import body_tools
+from benchmarks.timing import SR1, duration, interleave, print_target, print_times, shared
+from body_tools.collision import CollisionChecker
+from body_tools.geometry.primitives import Box, Cylinder
+from body_tools.geometry.shapes import MeshFile
+from body_tools.geometry.transforms import quaternion_from_rotation, rotation_from_axis_angle, transform
+
+HRP4C = "reference/models/HRP4C/HRP4C.body"
+OURS = "body_tools"
+
+# The peers' cylinders lie along Z.
+T_Y_Z = transform(rotation=rotation_from_axis_angle((1, 0, 0), -np.pi / 2))
+
+
+class MuJoCo:
+    """For a body of boxes and cylinders. Its own broad phase runs, with the unchecked pairs excluded."""
+
+    def __init__(self, body, pairs):
+        def placement(T):
+            return {"pos": T[:3, 3], "quat": np.roll(quaternion_from_rotation(T[:3, :3]), 1)}
+
+        spec = mujoco.MjSpec()
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_FILTERPARENT
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
+        parts = {None: spec.worldbody}
+        for link in body.links:
+            part = parts[link.name] = parts[link.parent].add_body(
+                name=link.name, mass=1, inertia=[1, 1, 1], **placement(link.T_parent_link)
+            )
+            if link.is_movable:
+                part.add_joint(name=link.joint_name, axis=link.axis)
+            for shape in link.collision_shapes:
+                geometry = shape.geometry
+                if isinstance(geometry, Box):
+                    kind, size, T = mujoco.mjtGeom.mjGEOM_BOX, np.array(geometry.size) / 2, shape.transform
+                else:
+                    kind, T = mujoco.mjtGeom.mjGEOM_CYLINDER, shape.transform @ T_Y_Z
+                    size = [geometry.radius, geometry.height / 2, 0]
+                part.add_geom(type=kind, size=size, **placement(T))
+        for first, second in set(itertools.combinations(sorted(body.link_names), 2)) - set(pairs):
+            spec.add_exclude(bodyname1=first, bodyname2=second)
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self.order = [body.joint_index(self.model.joint(index).name) for index in range(self.model.njnt)]
+        geoms = {
+            name: np.flatnonzero(self.model.geom_bodyid == self.model.body(name).id).tolist()
+            for name in body.link_names
+        }
+        self.geom_pairs = [pair for a, b in pairs for pair in itertools.product(geoms[a], geoms[b])]
+
+    def colliding(self, qpos):
+        self.data.qpos = qpos
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_collision(self.model, self.data)
+        return self.data.ncon
+
+    def distance(self, qpos):
+        """The least so far is passed on as the cutoff, which lets MuJoCo skip the far pairs."""
+        model, data, measure, least = self.model, self.data, mujoco.mj_geomDistance, 10.0
+        data.qpos = qpos
+        mujoco.mj_kinematics(model, data)
+        for first, second in self.geom_pairs:
+            least = measure(model, data, first, second, least, None)
+        return least
+
+
+class Pinocchio:
+    """For a body with revolute and fixed joints. coal reads the mesh files itself."""
+
+    def __init__(self, body, pairs):
+        self.model, self.geometry = pin.Model(), pin.GeometryModel()
+        loader, carriers, objects = coal.MeshLoader(), {None: (0, np.eye(4))}, {}
+        for link in body.links:
+            joint, T_joint_parent = carriers[link.parent]
+            T_joint_link = T_joint_parent @ link.T_parent_link
+            if link.is_movable:
+                kind = pin.JointModelRevoluteUnaligned(*link.axis)
+                joint = self.model.addJoint(joint, kind, pin.SE3(T_joint_link), link.joint_name)
+                T_joint_link = np.eye(4)
+            carriers[link.name], objects[link.name] = (joint, T_joint_link), []
+            for shape in link.collision_shapes:
+                geometry, T = shape.geometry, shape.transform
+                if isinstance(geometry, MeshFile):
+                    solid = loader.load(str(geometry.path))
+                elif isinstance(geometry, Cylinder):
+                    solid, T = coal.Cylinder(geometry.radius, geometry.height), T @ T_Y_Z
+                else:
+                    solid = coal.Box(*geometry.size)
+                item = pin.GeometryObject(link.name, joint, pin.SE3(T_joint_link @ T), solid)
+                objects[link.name].append(self.geometry.addGeometryObject(item))
+        for first, second in pairs:
+            for pair in itertools.product(objects[first], objects[second]):
+                self.geometry.addCollisionPair(pin.CollisionPair(*pair))
+        self.data, self.geometry_data = self.model.createData(), self.geometry.createData()
+        self.order = [body.joint_index(name) for name in self.model.names[1:]]
+
+    def colliding(self, q):
+        return pin.computeCollisions(self.model, self.data, self.geometry, self.geometry_data, q, False)
+
+    def distance(self, q):
+        nearest = pin.computeDistances(self.model, self.data, self.geometry, self.geometry_data, q)
+        return self.geometry_data.distanceResults[nearest].min_distance
+
+
+def race(title, ours, name, theirs, poses, order, rounds):
+    """The peer's median time over ours."""
+    inputs = [(q, q[order]) for q in poses]
+    times = interleave({OURS: lambda both: ours(both[0]), name: lambda both: theirs(both[1])}, inputs, rounds)
+    print_times(title, times)
+    return np.median(times[name]) / np.median(times[OURS])
+
+
+def compare(model, make_peer, count, distance_count):
+    """How many times as fast as the peer we find the colliding pairs, and the least distance."""
+    body = body_tools.load(shared(model))
+    checker = CollisionChecker(body)
+    peer, name = make_peer(body, checker.pairs), make_peer.__name__
+    poses = np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (count, len(body.joints)))
+    collides = checker.batch_collides(poses)
+    free = poses[~collides][:distance_count]
+    agreed = np.mean([bool(peer.colliding(q[peer.order])) for q in poses] == collides)
+    error = np.abs([peer.distance(q[peer.order]) for q in free] - checker.batch_distance(free)).max()
+    print(f"\n{body.name}: {len(checker.pairs)} pairs, {collides.mean():.0%} of {count} poses collide")
+    print(f"  {name} agrees on {agreed:.1%} of the verdicts, and on the least distance to {error:.1e} m")
+    return (
+        race("Colliding pairs", checker.colliding, name, peer.colliding, poses, peer.order, 5),
+        race("Least distance", checker.nearest, name, peer.distance, free, peer.order, 3),
+    )
+
+
+def resident_bytes():
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmRSS"].split()[0]) * 1024
+
+
+def set_up(side):
+    body = body_tools.load(shared(HRP4C))
+    pairs = CollisionChecker(body).pairs
+    memory, start = resident_bytes(), time.perf_counter()
+    made = CollisionChecker(body_tools.load(shared(HRP4C))) if side == OURS else Pinocchio(body, pairs)
+    made.colliding(np.zeros(len(body.joints)))
+    return time.perf_counter() - start, resident_bytes() - memory
+
+
+def compare_set_up():
+    runs = {OURS: [], "Pinocchio": []}
+    for _, side in itertools.product(range(3), runs):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            runs[side].append(process.submit(set_up, side).result())
+    print("\nSet-up")
+    medians = {side: np.median(values, axis=0) for side, values in runs.items()}
+    for side, (seconds, memory) in medians.items():
+        print(f"  {side:<34} {duration(seconds):>10}   {memory / 1e6:.1f} MB")
+    return medians[OURS] / medians["Pinocchio"]
+
+
+def main():
+    colliding, distance = compare(SR1, MuJoCo, 1000, 500)
+    print_target("SR1 colliding pairs, times as fast as MuJoCo", colliding, at_least=1)
+    print_target("SR1 least distance, times as fast as MuJoCo", distance, at_least=5)
+    colliding, distance = compare(HRP4C, Pinocchio, 500, 30)
+    seconds, memory = compare_set_up()
+    print_target("HRP-4C colliding pairs, times as fast as Pinocchio with coal", colliding, at_least=10)
+    print_target("HRP-4C least distance, times as fast as Pinocchio with coal", distance, at_least=10)
+    print_target("HRP-4C set-up time, as a share of theirs", seconds, at_most=1)
+    print_target("HRP-4C set-up memory, as a share of theirs", memory, at_most=1)
+
+
+if __name__ == "__main__":
+    main()

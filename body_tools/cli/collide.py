@@ -1,0 +1,120 @@
+"""`body-tools collide`: checks a pose, a file of poses or a motion."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from body_tools.cli.checker_options import POSE_FORM, add_checker, chosen_checker, parse_pose, read_text
+from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
+from body_tools.collision import CollisionChecker, Proximity
+from body_tools.errors import InputError
+from body_tools.geometry.transforms import Array, finite_array
+from body_tools.model.body import Body
+
+Report = tuple[dict[str, Any], list[str]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_checker(parser)
+    add_pose(parser)
+    parser.add_argument("--root", metavar=POSE_FORM, help="the root's pose; write --root=-1,0,0 for a minus")
+    job = parser.add_mutually_exclusive_group()
+    job.add_argument("--margin", type=float, metavar="METRES", help="also list the pairs this close")
+    job.add_argument("--first", action="store_true", help="stop at the first colliding pair")
+    job.add_argument("--poses", metavar="FILE", help="check each line of FILE: a value for every joint")
+    motion = parser.add_argument_group("a motion from the pose")
+    motion.add_argument("--to", action="extend", nargs="+", metavar="NAME=VALUE", help="joints at its end")
+    motion.add_argument("--to-root", metavar=POSE_FORM, help="the root's pose at its end")
+    motion.add_argument(
+        "--tolerance", type=float, default=1e-4, metavar="METRES", help="a nearer miss may count (0.0001)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    checker = chosen_checker(arguments)
+    q, T_world_root = chosen_pose(checker.body, arguments), parse_pose(arguments.root, "--root")
+    if arguments.to or arguments.to_root is not None:
+        result, lines = _check_motion(checker, q, T_world_root, arguments)
+    elif arguments.poses is not None:
+        if arguments.joint:
+            raise InputError("--poses gives every joint, so it does not go with --joint")
+        result, lines = _check_poses(checker, _read_poses(arguments.poses, checker.body), T_world_root)
+    else:
+        result, lines = _check_pose(checker, q, T_world_root, arguments)
+    checked = len(checker.pairs)
+    if arguments.json:
+        print_json({**result, "checked_pairs": checked})
+    else:
+        print(*lines, f"checked pairs: {checked}", sep="\n")
+    return int(result["collides"])
+
+
+def _check_pose(
+    checker: CollisionChecker, q: Array, T_world_root: Array | None, arguments: argparse.Namespace
+) -> Report:
+    if arguments.first:
+        pairs = [pair] if (pair := checker.first_collision(q, T_world_root)) else []
+    else:
+        pairs = checker.colliding(q, T_world_root)
+    result: dict[str, Any] = {"collides": bool(pairs), "colliding": pairs}
+    lines = [f"colliding: {first}  {second}" for first, second in pairs] or ["no collision"]
+    if not arguments.first:
+        nearest = checker.nearest(q, T_world_root)
+        result["nearest"] = nearest._asdict() if nearest else None
+        if nearest and not pairs:
+            lines.append(f"nearest: {_describe(nearest)}")
+    if arguments.margin is not None:
+        near = checker.within(q, arguments.margin, T_world_root)
+        result["within"] = [found._asdict() for found in near]
+        lines += [f"within {arguments.margin:g} m: {len(near)}", *(f"  {_describe(found)}" for found in near)]
+    return result, lines
+
+
+def _check_motion(
+    checker: CollisionChecker, q: Array, T_world_root: Array | None, arguments: argparse.Namespace
+) -> Report:
+    if arguments.first or arguments.margin is not None or arguments.poses is not None:
+        raise InputError("--to and --to-root do not go with --first, --margin or --poses")
+    end = argparse.Namespace(pose=arguments.pose, joint=arguments.joint + (arguments.to or []))
+    contact = checker.motion_collision(
+        q,
+        chosen_pose(checker.body, end),
+        T_world_root,
+        parse_pose(arguments.to_root, "--to-root"),
+        arguments.tolerance,
+    )
+    if contact is None:
+        return {"collides": False, "colliding": [], "fraction": None}, ["no collision along the motion"]
+    line = f"colliding at {contact.fraction:.1%} of the motion: {contact.first}  {contact.second}"
+    return {"collides": True, "colliding": [contact.pair], "fraction": contact.fraction}, [line]
+
+
+def _check_poses(checker: CollisionChecker, poses: dict[int, Array], T_world_root: Array | None) -> Report:
+    distances = checker.batch_distance(list(poses.values()), T_world_root)
+    rows, lines = [], []
+    for (line, q), distance in zip(poses.items(), distances.tolist(), strict=True):
+        pairs = checker.colliding(q, T_world_root) if distance == 0 else []
+        rows.append({"line": line, "distance": distance, "colliding": pairs})
+        lines += [f"line {line}: colliding: {first}  {second}" for first, second in pairs]
+    colliding = np.count_nonzero(distances == 0)
+    lines.append(f"{colliding} of {len(poses)} poses collide; least distance {distances.min():.6f} m")
+    return {"collides": bool(colliding), "poses": rows}, lines
+
+
+def _read_poses(name: str, body: Body) -> dict[int, Array]:
+    """By line number. Values are in the order of `joint_names`, between commas or spaces."""
+    poses = {}
+    for number, line in enumerate(read_text(name).splitlines(), 1):
+        if words := line.partition("#")[0].replace(",", " ").split():
+            poses[number] = finite_array(words, (len(body.joints),), f"{name}:{number}: the pose")
+    if not poses:
+        raise InputError(f"'{name}' holds no pose")
+    return poses
+
+
+def _describe(found: Proximity) -> str:
+    points = f"[{format_numbers(found.first_point)}] to [{format_numbers(found.second_point)}]"
+    return f"{found.first}  {found.second}  {found.distance:.6f} m, from {points}"

@@ -1,0 +1,109 @@
+"""Pairs and verdicts against Choreonoid's, and distances on real meshes against coal's."""
+
+import itertools
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+from collision_models import coal_distance, coal_shape
+from shared_models import every_model, expected, pose_of, shared
+
+import body_tools
+from body_tools.collision import CollisionChecker
+from body_tools.geometry.mesh import TriangleMesh
+from body_tools.geometry.shapes import load_shapes
+from body_tools.geometry.transforms import transform_points
+
+MISSING_MESHES = "jaxon_red.yaml"
+
+
+def loaded(model, key):
+    reference = expected(model)
+    if not reference.get(key):
+        pytest.skip(f"Choreonoid has no {key} for this file")
+    try:
+        return body_tools.load(shared(model)), reference[key]
+    except body_tools.ModelError:
+        # Choreonoid goes on without a SubBody that fails, and body_tools does not.
+        if "sub_body" in model and key == "self_collision":
+            pytest.skip("refused on purpose")
+        raise
+
+
+def with_key(key):
+    return [model for model in every_model() if not isinstance(model, str) or expected(model).get(key)]
+
+
+@pytest.mark.parametrize("model", with_key("self_collision"))
+def test_pairs_equal_choreonoids(model):
+    body, reference = loaded(model, "self_collision")
+    checker = CollisionChecker(body)
+    if model.endswith(MISSING_MESHES):
+        assert checker.pairs
+    else:
+        assert checker.pairs == [tuple(pair) for pair in reference["pairs"]]
+        assert sorted(checker.rules.disabled_links) == sorted(reference["excluded_links"])
+
+
+def lies_inside(shape, T_world_shape, surface, T_world_surface):
+    """Whether a vertex of one shape is enclosed by the other's triangles, by their solid angle."""
+    inner, outer = shape.tessellate(), surface.tessellate()
+    point = transform_points(T_world_shape @ shape.transform, inner.vertices[inner.faces[0, 0]])
+    rays = transform_points(T_world_surface @ surface.transform, outer.vertices)[outer.faces] - point
+    a, b, c = (rays / np.linalg.norm(rays, axis=2, keepdims=True)).transpose(1, 0, 2)
+    halves = np.arctan2((a * np.cross(b, c)).sum(axis=1), 1 + (a * b + b * c + c * a).sum(axis=1))
+    return abs(halves.sum()) > math.pi
+
+
+def cause_of_contact(first, T_world_first, second, T_world_second):
+    """Why two links touch, though Choreonoid's single-precision triangles do not; None if they should not."""
+    for a, b in itertools.product(first, second):
+        gap = coal_distance(cached_coal_shape(a), T_world_first, cached_coal_shape(b), T_world_second)
+        if isinstance(a.geometry, TriangleMesh) and isinstance(b.geometry, TriangleMesh):
+            if gap < 2e-9:
+                return "triangles that coal finds within a nanometre"
+        elif gap < 2e-9:
+            return "exact solids"
+        elif lies_inside(a, T_world_first, b, T_world_second) or lies_inside(
+            b, T_world_second, a, T_world_first
+        ):
+            return "one inside the other"
+    return None
+
+
+cached_coal_shape = cache(coal_shape)
+
+
+@pytest.mark.parametrize("model", with_key("collision_samples"))
+def test_verdicts_equal_choreonoids_or_come_from_exact_solids(model):
+    body, samples = loaded(model, "collision_samples")
+    checker = CollisionChecker(body)
+    if model.endswith(MISSING_MESHES):
+        with pytest.raises(body_tools.ModelError, match=r"\.wrl"):
+            checker.colliding(body.standard_pose)
+        return
+    shapes = cache(lambda name: load_shapes(body.link(name).collision_shapes))
+    for sample in samples:
+        q = pose_of(body, sample["q"])
+        ours = set(checker.colliding(q))
+        theirs, marginal = (set(map(tuple, sample[key])) for key in ("colliding", "marginal"))
+        assert theirs - marginal <= ours
+        T = dict(zip(body.link_names, body.fk(q), strict=True))
+        for first, second in ours - theirs - marginal:
+            assert cause_of_contact(shapes(first), T[first], shapes(second), T[second]), (first, second)
+
+
+def test_distances_on_hrp4c_equal_coals():
+    body = body_tools.load(shared("reference/models/HRP4C/HRP4C.body"))
+    checker = CollisionChecker(body)
+    shapes = {link.name: list(map(coal_shape, load_shapes(link.collision_shapes))) for link in body.links}
+    for q in np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (5, len(body.joints))):
+        T = dict(zip(body.link_names, body.fk(q), strict=True))
+        everything = checker.within(q, math.inf)
+        assert len(everything) == len(checker.pairs)
+        for first, second, distance, *_ in everything:
+            parts = itertools.product(shapes[first], shapes[second])
+            coals = min(coal_distance(a, T[first], b, T[second]) for a, b in parts)
+            assert distance == pytest.approx(coals, abs=1e-6)
+        assert checker.nearest(q).distance == pytest.approx(everything[0].distance, abs=1e-8)
