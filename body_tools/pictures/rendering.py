@@ -30,7 +30,7 @@ from body_tools.pictures.subject import (
 from body_tools.scene import ResourceManager, SceneNode
 
 DEFAULT_SIZE = (1280, 960)
-DEFAULT_BACKGROUND = (0.87, 0.895, 0.925)
+DEFAULT_BACKGROUND = (0.8, 0.84, 0.89)
 DEFAULT_ANTIALIAS = 3
 MOST_PIXELS_A_SIDE = 8192
 MOST_ANTIALIAS = 4

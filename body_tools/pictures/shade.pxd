@@ -209,4 +209,5 @@ cdef inline Vector shade_ground(
     )
     cdef double pool = fade * fade * fade * fade
     cdef Vector color = mix(backdrop, Vector(0.3, 0.33, 0.38), 0.3 * line * pool * pool)
-    return scaled(color, 1 - (1 - brightness) * min(3 * fade, 1.0))
+    # A shadow is lit by the sky alone, so it is a little blue.
+    return mix(color, times(color, Vector(0, 0.04, 0.12)), (1 - brightness) * min(3 * fade, 1.0))

@@ -19,9 +19,9 @@ from body_tools.geometry.transforms import Array, transform_points
 from body_tools.scene.resources import ResourceManager
 
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
-_SMOOTH_DIVISIONS = 48
+_SMOOTH_DIVISIONS = 64
 # Among more shapes than this, each is too small for its facets to show.
-_MOST_SMOOTHED = 500
+_MOST_SMOOTHED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Stage:
         self, shapes: Sequence[Shape], overlays: Sequence[Shape], resources: ResourceManager
     ) -> None:
         self._resources = resources
-        self._smooth = len(shapes) <= _MOST_SMOOTHED
+        self._divisions = _SMOOTH_DIVISIONS if len(shapes) <= _MOST_SMOOTHED else DEFAULT_DIVISIONS
         self._shaded = functools.cache(_shaded)
         parts = [self._part(shape, False) for shape in shapes] + [self._part(one, True) for one in overlays]
         self.parts = [part for part in parts if len(part.mesh.faces)]
@@ -77,8 +77,9 @@ class Stage:
     def _part(self, shape: Shape, overlay: bool) -> Part:
         geometry, appearance = shape.geometry, shape.appearance or _PLAIN
         assert not isinstance(geometry, MeshFile)
-        if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions == DEFAULT_DIVISIONS:
-            geometry = replace(geometry, divisions=_SMOOTH_DIVISIONS) if self._smooth else geometry
+        # With fewer divisions than the default, the facets are meant: a hexagonal nut, say.
+        if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions >= DEFAULT_DIVISIONS:
+            geometry = replace(geometry, divisions=max(geometry.divisions, self._divisions))
         # A Box's size may be a list, which cannot be a key.
         mesh, normals = _shaded(geometry) if isinstance(geometry, Box) else self._shaded(geometry)
         image = tex_coords = None
