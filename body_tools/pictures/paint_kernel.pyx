@@ -194,10 +194,12 @@ cdef class Painter:
                 return &pixel.shaded[index]
         pixel.count = min(pixel.count + 1, <int>MOST_REMEMBERED)
         cdef Shaded* shaded = &pixel.shaded[pixel.count - 1]
-        shaded[0] = self.shade(surface, face, self.ray((x + 0.5) / self.samples, (y + 0.5) / self.samples))
+        shaded.face = face
+        self.shade(surface, self.ray((x + 0.5) / self.samples, (y + 0.5) / self.samples), shaded)
         return shaded
 
-    cdef Shaded shade(self, const Surface* surface, int face, Vector ray) noexcept nogil:
+    cdef void shade(self, const Surface* surface, Vector ray, Shaded* shaded) noexcept nogil:
+        cdef int face = shaded.face
         cdef Vector a = vector_at(&self.vertices[self.faces[face, 0], 0])
         cdef Vector b = vector_at(&self.vertices[self.faces[face, 1], 0])
         cdef Vector c = vector_at(&self.vertices[self.faces[face, 2], 0])
@@ -208,7 +210,8 @@ cdef class Painter:
         cdef double alpha = 1
         cdef const double* st
         if surface.translucent and surface.solid and (dot(flat, ray) > 0) != surface.mirrored:
-            return Shaded(face, albedo, 0)
+            shaded.color, shaded.opacity = albedo, 0
+            return
 
         local = between_corners(surface.normals + 9 * own, weights)
         normal = scaled(surface.normal_matrix[0], local.x)
@@ -227,11 +230,11 @@ cdef class Painter:
             )
         elif surface.colors:
             albedo = between_corners(surface.colors + 9 * own, weights)
-        albedo = illuminate(
+        shaded.color = illuminate(
             surface, self.lamps, self.lamp_count, albedo, plus_scaled(self.eye, ray, met.z), normal,
             unit(scaled(ray, -1)),
         )
-        return Shaded(face, albedo, surface.opacity * alpha)
+        shaded.opacity = surface.opacity * alpha
 
 
 cdef inline unsigned char encode(double light) noexcept nogil:
