@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from PIL import Image
-from scene_samples import group, random_tree, solid, world_vertices
+from scene_samples import group, random_tree, solid
 from shared_models import SR1, shared
 
 import body_tools
@@ -82,10 +82,10 @@ def test_every_pixel_shows_the_node_that_a_ray_selects(seed):
 def test_any_tree_fits_and_fills_the_picture(seed):
     tree = random_tree(np.random.default_rng(seed))
     tree.add(solid("ball", Sphere()))
-    picture = bare(tree, size=(90, 70), view=list(VIEWS)[seed % len(VIEWS)])
-    spots = np.array([picture.project(point) for point in world_vertices(tree)[::7]])
-    assert ((spots > 0) & (spots < (89, 69))).all()
-    assert (np.ptp(spots, axis=0) / (90, 70)).max() > 0.5
+    pixels = bare(tree, size=(180, 140), view=list(VIEWS)[seed % len(VIEWS)], antialias=4).pixels
+    spots = np.argwhere(pixels.any(axis=2)) / (140, 180)
+    assert ((spots > 0.05) & (spots < 0.95)).all()
+    assert np.ptp(spots, axis=0).max() > 0.8
 
 
 @pytest.mark.parametrize(("scale", "place"), [(1e-3, 0), (1e3, 0), (1, 1e6)])
