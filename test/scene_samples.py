@@ -64,7 +64,7 @@ def random_rotation(rng):
 
 def random_shape(rng):
     a, b, c = rng.uniform(0.1, 1, 3).tolist()
-    corners = rng.normal(size=(5, 3)), rng.integers(5, size=(4, 3))
+    corners = rng.normal(size=(5, 3)), [rng.permutation(5)[:3] for _ in range(4)]
     geometry = [
         Box((a, b, c)),
         Sphere(a, int(rng.integers(4, 30))),
