@@ -1,12 +1,20 @@
-"""Builds the Cython kernels and installs the package."""
+"""Builds the Cython kernels and, under colcon, the service types."""
 
 import os
+import runpy
+import sys
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
+# isort: split
+from distutils.command.install_data import install_data  # setuptools' own copy, once it is imported
+
 PACKAGE = "body_tools"
+# Under `colcon build --symlink-install` this file is a link in the build folder.
+SOURCE = Path(__file__).resolve().parent
+INTERFACE_BUILD = runpy.run_path(str(SOURCE / PACKAGE / "ros" / "interface_build.py"))
 
 
 class BuildKernels(build_ext):
@@ -16,11 +24,13 @@ class BuildKernels(build_ext):
         import numpy
         from Cython.Build import cythonize
 
+        INTERFACE_BUILD["require_packages"](INTERFACE_BUILD["missing_compiler_packages"]())
         translated = cythonize(
             self.extensions,
             build_dir=self.build_temp,
             include_path=["."],
             force=self.force,
+            quiet=True,
             compiler_directives={
                 "language_level": 3,
                 "boundscheck": False,
@@ -36,6 +46,36 @@ class BuildKernels(build_ext):
         super().run()
 
 
+class InstallDataAndTypes(install_data):
+    """ament_python cannot generate types, so this builds `interfaces/` into the same prefix.
+
+    A wheel gets only their sources: it is built with no ROS at hand, so its first run generates them.
+    """
+
+    def run(self):
+        super().run()
+        if {"bdist_wheel", "editable_wheel"} & set(sys.argv):
+            return
+        prefix = Path(self.install_dir).resolve()
+        build = Path(self.get_finalized_command("build").build_base).resolve()
+        INTERFACE_BUILD["install_interfaces"](build, prefix)
+        # ROS keeps a package's programs in lib/<package>, which is not on the PATH.
+        command = prefix / "bin" / "body-tools"
+        if not os.path.lexists(command):
+            command.parent.mkdir(exist_ok=True)
+            command.symlink_to(f"../lib/{PACKAGE}/body-tools")
+
+
+class SymlinkDataAndTypes(InstallDataAndTypes):
+    """What `colcon build --symlink-install` runs in place of install_data."""
+
+    def copy_file(self, source, folder, *arguments, **options):
+        link = Path(folder, Path(source).name)
+        link.unlink(missing_ok=True)
+        link.symlink_to(SOURCE / source)
+        return str(link), True
+
+
 def kernels():
     return [
         Extension(
@@ -44,14 +84,50 @@ def kernels():
             define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
             extra_compile_args=["-O3", "-g0", "-fno-math-errno"],
         )
-        for source in sorted(Path(PACKAGE).rglob("*.pyx"))
+        for source in sorted(path.relative_to(SOURCE) for path in (SOURCE / PACKAGE).rglob("*.pyx"))
     ]
+
+
+def shared_files(*folders):
+    paths = [path for folder in folders for path in sorted((SOURCE / folder).rglob("*")) if path.is_file()]
+    relative = [path.relative_to(SOURCE) for path in paths if "__pycache__" not in path.parts]
+    return [(f"share/{PACKAGE}/{path.parent}", [str(path)]) for path in relative]
+
+
+def requirements(name):
+    lines = (SOURCE / "requirements" / f"{name}.txt").read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 setup(
     name=PACKAGE,
     version="0.1.0",
+    description="Choreonoid body models in Python and ROS 2: TF, IK and collision queries",
+    license="Apache-2.0",
+    python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    ext_modules=kernels(),
-    cmdclass={"build_ext": BuildKernels},
+    package_data={"": ["*.pyi", "py.typed"], PACKAGE: ["models/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *shared_files("launch", "config", "interfaces"),
+    ],
+    install_requires=requirements("run"),
+    extras_require={name: requirements(name) for name in ("jazzy", "kilted", "test")},
+    entry_points={
+        "console_scripts": [
+            "body-tools = body_tools.cli.main:main",
+            "body_state_publisher = body_tools.ros.entry:body_state_publisher",
+            "body_query_server = body_tools.ros.entry:body_query_server",
+            "body_pose_publisher = body_tools.ros.entry:body_pose_publisher",
+        ]
+    },
+    # `make setup` builds them in place, where it can rebuild just those that changed.
+    ext_modules=[] if os.environ.get("BODY_TOOLS_KERNELS_BUILT") else kernels(),
+    cmdclass={
+        "build_ext": BuildKernels,
+        "install_data": InstallDataAndTypes,
+        "symlink_data": SymlinkDataAndTypes,
+    },
+    zip_safe=False,
 )

@@ -1,0 +1,67 @@
+# Each target does all of its own set-up. Where ROS is sourced it is used; elsewhere ROS comes from PyPI.
+PYTHON ?= python3
+WHEELS ?= jazzy
+VENV ?= .venv
+# Further constraints for pip, such as PINS="numpy==1.26.4 Cython==3.0.8".
+PINS ?=
+REFERENCES ?= $(if $(SOURCED)$(PINS),,references)
+
+SOURCED := $(shell $(PYTHON) -c "import importlib.util as u; print('yes' if u.find_spec('rclpy') and '$(AMENT_PREFIX_PATH)' else '')")
+RUN := $(VENV)/bin/python
+INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check $(PINS)
+KERNELS := $(shell find body_tools -name '*.pyx' -o -name '*.pxd')
+# Switching between a sourced ROS and the wheels needs a new environment.
+ENVIRONMENT := $(VENV)/made-for-$(if $(SOURCED),sourced-$(ROS_DISTRO),$(WHEELS)-wheels)
+
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# Left by another environment's ROS wheels, this would stop ours from finding their libraries.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: setup demo test lint bench clean
+.NOTPARALLEL:
+
+setup: $(VENV)/installed
+	@$(RUN) setup.py --quiet build_ext --inplace
+	@$(RUN) -m body_tools.ros.entry generate_types
+
+demo: setup
+	@$(RUN) -m body_tools demo $(if $(MODEL),"$(MODEL)")
+
+test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
+	$(RUN) -m pytest $(ARGS)
+
+lint: $(VENV)/has-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/cython-lint $(KERNELS)
+	$(VENV)/bin/mypy
+
+bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/placo/installed
+	@PLACO_PYTHON=$(abspath $(VENV))/placo/bin/python $(RUN) -m benchmarks $(ONLY)
+
+clean:
+	rm -rf $(VENV) build *.egg-info
+	find body_tools -name '*.so' -delete
+
+$(ENVIRONMENT):
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || { echo "error: sudo apt install python3-venv"; exit 1; }
+	@$(PYTHON) -I body_tools/ros/interface_build.py
+	$(PYTHON) -m venv --clear $(if $(SOURCED),--system-site-packages) $(VENV)
+	@touch $@
+
+$(VENV)/installed: $(ENVIRONMENT) setup.py requirements/run.txt requirements/$(WHEELS).txt
+	@echo "Installing into $(VENV) and compiling; the first time takes a few minutes."
+	@$(INSTALL) "setuptools>=64" wheel "Cython>=3.0" -r requirements/run.txt \
+		$(if $(SOURCED),,-r requirements/$(WHEELS).txt)
+	@$(RUN) setup.py --quiet build_ext --inplace
+	@BODY_TOOLS_KERNELS_BUILT=1 $(INSTALL) --no-build-isolation --no-deps --editable .
+	@touch $@
+
+$(VENV)/has-%: requirements/%.txt $(VENV)/installed
+	@$(INSTALL) -r $<
+	@touch $@
+
+$(VENV)/placo/installed: $(ENVIRONMENT)
+	$(PYTHON) -m venv $(VENV)/placo
+	$(VENV)/placo/bin/python -m pip install --quiet placo==0.10.2
+	@touch $@

@@ -1,0 +1,172 @@
+"""Generates ROS types with CMake. Uses the standard library alone, since setup.py runs it too."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import importlib
+import importlib.util
+import os
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+# rosidl opens its type supports by bare name, which finds a library that is loaded already.
+_PRELOAD = """
+
+def _load_type_supports():
+    import ctypes
+    import pathlib
+
+    for library in sorted(pathlib.Path({lib!r}).glob("lib{package}__rosidl_typesupport_*.so")):
+        ctypes.CDLL(str(library))
+
+
+_load_type_supports()
+"""
+
+
+class InterfaceBuildError(SystemExit):
+    """Ends the program with a message that says what to install, or what CMake printed."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"error: {cause}")
+
+
+def interface_sources() -> Path:
+    """The `interfaces` folder: in the checkout, or else where the package was installed."""
+    here = Path(__file__).resolve()
+    folders = [here.parents[2], *(parent / "share" / "body_tools" for parent in here.parents)]
+    for folder in folders:
+        if (folder / "interfaces" / "CMakeLists.txt").is_file():
+            return folder / "interfaces"
+    raise InterfaceBuildError("share/body_tools/interfaces is missing: install body_tools again")
+
+
+def ensure_interfaces() -> None:
+    """Generates the types that ROS lacks into this Python's environment, unless they are up to date."""
+    in_virtual_environment = sys.prefix != sys.base_prefix
+    prefix = Path(sys.prefix if in_virtual_environment else site.getuserbase())
+    for package, folder in (("tf2_msgs", "tf2_msgs"), ("body_tools_msgs", "")):
+        stamp = prefix / "share" / package / "source.sha256"
+        if _is_current(package, folder, prefix, stamp):
+            continue
+        source = interface_sources() / folder
+        try:
+            stamp.parent.mkdir(parents=True, exist_ok=True)
+            with (stamp.parent / "build.lock").open("w") as lock:
+                # Nodes that start together wait here for the one that builds.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not _is_current(package, folder, prefix, stamp):
+                    print(f"Generating {package}, once; this can take two minutes.", file=sys.stderr)
+                    stamp.write_text("unfinished")
+                    with tempfile.TemporaryDirectory() as build:
+                        build_interfaces(source, Path(build), prefix)
+                    _make_importable(package, prefix)
+                    stamp.write_text(_fingerprint(source))
+        except OSError as error:
+            raise InterfaceBuildError(f"cannot generate {package} in {prefix}: {error}") from error
+
+
+def install_interfaces(build: Path, prefix: Path) -> None:
+    """Builds our types into a colcon workspace's `prefix`, and tf2_msgs too where ROS lacks it."""
+    if importlib.util.find_spec("tf2_msgs") is None:
+        build_interfaces(interface_sources() / "tf2_msgs", build / "tf2_msgs", prefix)
+    build_interfaces(interface_sources(), build / "body_tools_msgs", prefix)
+
+
+def build_interfaces(source: Path, build: Path, prefix: Path) -> None:
+    """Configures, builds and installs the interface package at `source`."""
+    environment = dict(os.environ)
+    # Not sys.prefix, which colcon points at its install folder.
+    python_home = Path(sys.executable).parents[1]
+    environment["PATH"] = os.pathsep.join((str(python_home / "bin"), os.environ.get("PATH", os.defpath)))
+    missing_cmake = [] if shutil.which("cmake", path=environment["PATH"]) else ["cmake"]
+    require_packages(missing_compiler_packages() + _missing_openssl() + missing_cmake)
+    prefixes = [entry for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry]
+    if (python_home / "share" / "ament_cmake").is_dir():
+        prefixes.append(str(python_home))
+    if not prefixes:
+        raise InterfaceBuildError("no ROS 2 build tools: source ROS 2, or install body_tools[jazzy]")
+    environment["AMENT_PREFIX_PATH"] = os.pathsep.join(prefixes)
+    environment["CMAKE_PREFIX_PATH"] = os.pathsep.join([*prefixes, os.environ.get("CMAKE_PREFIX_PATH", "")])
+    # An outer make's job server is not ours to use.
+    environment.pop("MAKEFLAGS", None)
+    settings = {
+        "CMAKE_INSTALL_PREFIX": prefix,
+        "CMAKE_INSTALL_RPATH": prefix / "lib",
+        "CMAKE_PROJECT_INCLUDE": interface_sources() / "cmake" / "wheel_paths.cmake",
+        "CMAKE_C_FLAGS": "-O1",
+        "CMAKE_CXX_FLAGS": "-O1",
+        "BUILD_TESTING": "OFF",
+        "Python3_EXECUTABLE": sys.executable,
+    }
+    definitions = [f"-D{name}={value}" for name, value in settings.items()]
+    for arguments in (
+        ["-S", str(source), "-B", str(build), *definitions],
+        ["--build", str(build), "--parallel", str(os.cpu_count() or 1)],
+        ["--install", str(build)],
+    ):
+        step = subprocess.run(
+            ["cmake", *arguments], env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        if step.returncode != 0:
+            tail = "\n".join(step.stdout.decode(errors="replace").splitlines()[-40:])
+            raise InterfaceBuildError(f"CMake failed on {source}:\n{tail}")
+
+
+def missing_compiler_packages() -> list[str]:
+    """The Debian and Ubuntu packages that compiling needs and that this machine lacks."""
+    missing = [] if _compiler() and shutil.which("make") else ["build-essential"]
+    if not Path(sysconfig.get_path("include"), "Python.h").is_file():
+        missing.append("python3-dev")
+    return missing
+
+
+def _compiler() -> str | None:
+    return shutil.which((os.environ.get("CXX") or "c++").split()[0])
+
+
+def _missing_openssl() -> list[str]:
+    """Fast DDS's CMake files look for it."""
+    compiler, probe = _compiler(), b"#include <openssl/ssl.h>\n"
+    found = compiler and not subprocess.run([compiler, "-E", "-"], input=probe, capture_output=True).returncode
+    return [] if found else ["libssl-dev"]
+
+
+def require_packages(missing: list[str]) -> None:
+    if missing:
+        raise InterfaceBuildError(f"system packages are missing: sudo apt install {' '.join(missing)}")
+
+
+def _is_current(package: str, folder: str, prefix: Path, stamp: Path) -> bool:
+    importlib.invalidate_caches()
+    spec = importlib.util.find_spec(package)
+    if spec is None or spec.origin is None:
+        return False
+    generated_here = stamp.exists() and Path(spec.origin).is_relative_to(prefix)
+    return not generated_here or stamp.read_text() == _fingerprint(interface_sources() / folder)
+
+
+def _fingerprint(source: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted([*source.glob("msg/*.msg"), *source.glob("srv/*.srv")]):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _make_importable(package: str, prefix: Path) -> None:
+    """Lets any program in this environment import the package, with nothing sourced."""
+    for module in prefix.glob(f"lib/python{sysconfig.get_python_version()}/*/{package}/__init__.py"):
+        generated = module.read_text().partition("\n\ndef _load_type_supports")[0]
+        module.write_text(generated + _PRELOAD.format(lib=str(prefix / "lib"), package=package))
+        site.addsitedir(str(module.parents[1]))
+
+
+if __name__ == "__main__":
+    # `make setup` names every missing package before it starts. CMake it takes from PyPI.
+    require_packages(missing_compiler_packages() + _missing_openssl())

@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.19)
+project(body_tools_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+
+file(GLOB types RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${types} DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,2 @@
+string link
+string[] bases
