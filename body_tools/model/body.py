@@ -124,6 +124,10 @@ class Body:
             raise UnknownNameError("frame", name, self.frames)
         return self.frames[name]
 
+    def side_of(self, foot: Foot) -> str | None:
+        """Left or right, for a foot of a biped, and otherwise None."""
+        return {self.left_foot: "left", self.right_foot: "right"}.get(foot)
+
     def configuration(
         self, values: Mapping[str, float] | None = None, base: ArrayLike | None = None
     ) -> Array:

@@ -1,0 +1,84 @@
+# REP 120's base_footprint from the soles. Every vector is in the root link's frame.
+
+from libc.math cimport INFINITY, copysign, fmin, sqrt
+
+from body_tools.ros.tf_codec cimport Transform
+
+
+cdef inline double dot(const double* a, const double* b) noexcept nogil:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+cdef inline int supporting_sole(
+    const double* centers, const double* normals, int count, const double* root_up
+) noexcept nogil:
+    """The sole with the others highest above its plane: the floor has no sole below it.
+
+    A leg swung straight from the hip makes that a tie, which goes to the more upright root.
+    """
+    cdef double metres_for_upright = 0.2
+    cdef double lowest, score, best_score = -INFINITY
+    cdef int sole, other, best = 0
+    for sole in range(count):
+        lowest = INFINITY
+        for other in range(count):
+            if other != sole:
+                lowest = fmin(lowest, dot(normals + 3 * sole, centers + 3 * other))
+        score = lowest - dot(normals + 3 * sole, centers + 3 * sole)
+        score += metres_for_upright * dot(normals + 3 * sole, root_up)
+        if score > best_score:
+            best, best_score = sole, score
+    return best
+
+
+cdef inline void place_footprint(
+    const double* centers,
+    int count,
+    const double* up,
+    const double* root_forward,
+    const double* root_up,
+    Transform* out,
+) noexcept nogil:
+    """Under the middle of the soles, at the lowest one's height, level, and headed as the root is."""
+    cdef double middle[3]
+    cdef double x[3]
+    cdef double y[3]
+    cdef double lowest = INFINITY, pitch = dot(root_forward, up), length
+    cdef int sole, axis
+    for axis in range(3):
+        middle[axis] = 0
+        for sole in range(count):
+            middle[axis] += centers[3 * sole + axis] / count
+    for sole in range(count):
+        lowest = fmin(lowest, dot(up, centers + 3 * sole))
+    for axis in range(3):
+        out.translation[axis] = middle[axis] + (lowest - dot(up, middle)) * up[axis]
+        x[axis] = root_forward[axis] - pitch * up[axis]
+    if dot(x, x) < 1e-12:
+        # Lying flat, the root has no yaw: take the heading that it had while it tipped over.
+        for axis in range(3):
+            x[axis] = -copysign(1, pitch) * (root_up[axis] - dot(root_up, up) * up[axis])
+    length = sqrt(dot(x, x))
+    for axis in range(3):
+        x[axis] /= length
+    for axis in range(3):
+        y[axis] = up[(axis + 1) % 3] * x[(axis + 2) % 3] - up[(axis + 2) % 3] * x[(axis + 1) % 3]
+    quaternion_from_axes(x, y, up, out.rotation)
+
+
+cdef inline void quaternion_from_axes(
+    const double* x, const double* y, const double* z, double* xyzw
+) noexcept nogil:
+    # Each row is a multiple of the quaternion; the one with the largest diagonal loses no digits.
+    cdef double[4][4] rows = [
+        [1 + x[0] - y[1] - z[2], y[0] + x[1], z[0] + x[2], y[2] - z[1]],
+        [y[0] + x[1], 1 - x[0] + y[1] - z[2], z[1] + y[2], z[0] - x[2]],
+        [z[0] + x[2], z[1] + y[2], 1 - x[0] - y[1] + z[2], x[1] - y[0]],
+        [y[2] - z[1], z[0] - x[2], x[1] - y[0], 1 + x[0] + y[1] + z[2]],
+    ]
+    cdef int index, best = 3
+    for index in range(3):
+        if rows[index][index] > rows[best][best]:
+            best = index
+    for index in range(4):
+        xyzw[index] = rows[best][index] / copysign(2 * sqrt(rows[best][best]), rows[best][3])

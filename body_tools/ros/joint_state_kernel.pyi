@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+from enum import IntFlag
+
+import numpy as np
+from numpy.typing import NDArray
+
+from body_tools.geometry.transforms import Array
+
+class Problem(IntFlag):
+    MALFORMED = 1
+    NO_POSITIONS = 2
+    UNEQUAL_LENGTHS = 4
+    ZERO_STAMP = 8
+    UNKNOWN_NAMES = 16
+    NON_FINITE = 32
+    FROM_BEFORE_JUMP = 64
+
+class MeasuredJoints:
+    """Times are in nanoseconds. The arrays have an entry for each joint, and change in place."""
+
+    joint_names: tuple[str, ...]
+    message_count: int
+    positions: Array
+    stamps: NDArray[np.int64]
+    arrivals: NDArray[np.int64]
+    serials: NDArray[np.int64]
+    """Which message, counted from 1, last measured each joint; 0 for none."""
+    def __init__(self, joint_names: Sequence[str], immovable_names: Sequence[str] = ()) -> None:
+        """A driver may report `immovable_names` without their counting as unknown."""
+    def adopt(self, earlier: MeasuredJoints) -> None:
+        """Takes over the measurements of the joints that have the same names."""
+    def update(self, message: bytes, arrival: int, stamp_if_zero: int) -> int:
+        """Takes in what is usable of one serialised message, and returns its Problem flags."""

@@ -1,0 +1,138 @@
+"""What the two launch files start."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ament_index_python import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnShutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from body_tools.errors import InputError
+from body_tools.files import write_atomically
+from body_tools.formats import DEMO_MODEL, load
+from body_tools.ros.rviz_config import rviz_config
+
+_BOOLEANS = ["true", "false", "True", "False"]
+
+
+def robot_launch() -> LaunchDescription:
+    return _description(
+        _robot_nodes,
+        DeclareLaunchArgument("model", description="The model: a Body, VRML, URDF, xacro or sidecar file"),
+        _switch("require_measured_state", True, "Fail a query that needs a joint not given or measured"),
+    )
+
+
+def display_launch() -> LaunchDescription:
+    return _description(
+        _display_nodes,
+        DeclareLaunchArgument("model", default_value=str(DEMO_MODEL), description="The model file"),
+        _switch("gui", False, "Use joint_state_publisher_gui's sliders in place of the standard pose"),
+        _switch("rviz", True, "Start RViz"),
+    )
+
+
+def _description(nodes: Callable[[LaunchContext], list[Any]], *arguments: DeclareLaunchArgument) -> LaunchDescription:
+    shared = [
+        DeclareLaunchArgument("namespace", default_value="", description="For the nodes, topics and services"),
+        DeclareLaunchArgument("frame_prefix", default_value="", description="Before every frame, such as r1/"),
+        DeclareLaunchArgument("params_file", default_value="", description="Parameters that override config/"),
+        _switch("use_sim_time", False, "Take the time from /clock"),
+    ]
+    return LaunchDescription([*arguments, *shared, OpaqueFunction(function=nodes)])
+
+
+def _switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(name, default_value=str(default).lower(), choices=_BOOLEANS, description=description)
+
+
+def _is_on(context: LaunchContext, name: str) -> bool:
+    return bool(context.launch_configurations[name].lower() == "true")
+
+
+def _robot_nodes(context: LaunchContext) -> list[Node]:
+    required = _is_on(context, "require_measured_state")
+    # A query server that ends leaves TF running; without TF there is nothing to keep.
+    return [
+        _our_node(context, "body_state_publisher", on_exit=Shutdown()),
+        _our_node(context, "body_query_server", {"require_measured_state": required}),
+    ]
+
+
+def _display_nodes(context: LaunchContext) -> list[Any]:
+    given = context.launch_configurations
+    actions = [_our_node(context, "body_state_publisher", on_exit=Shutdown()), _our_node(context, "body_query_server")]
+    body = load(os.path.expanduser(given["model"]))
+    clock = {"use_sim_time": _is_on(context, "use_sim_time")}
+    if _is_on(context, "gui"):
+        zeros = {f"zeros.{name}": value for name, value in zip(body.joint_names, body.standard_pose.tolist(), strict=True)}
+        package = "joint_state_publisher_gui"
+        actions.append(Node(package=package, executable=package, namespace=_namespace(context), parameters=[clock, zeros]))
+    else:
+        actions.append(_our_node(context, "body_pose_publisher"))
+    if _is_on(context, "rviz"):
+        folder = tempfile.mkdtemp(prefix="body_tools_")
+        config = Path(folder, "display.rviz")
+        write_atomically(config, rviz_config(body, given["frame_prefix"] or _prefix_in(given["params_file"])))
+        remove_folder = OpaqueFunction(function=lambda _: shutil.rmtree(folder, ignore_errors=True))
+        actions += [
+            RegisterEventHandler(OnShutdown(on_shutdown=[remove_folder])),
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=_namespace(context),
+                arguments=["-d", str(config)],
+                parameters=[clock],
+                on_exit=Shutdown(),
+            ),
+        ]
+    return actions
+
+
+def _our_node(context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any) -> Node:
+    """Arguments win over params_file, and that over config/. An argument left at its default sets nothing."""
+    given = context.launch_configurations
+    files = [os.path.join(get_package_share_directory("body_tools"), "config", "body_tools.yaml")]
+    if given["params_file"]:
+        files.append(os.path.expanduser(given["params_file"]))
+        # launch_ros would only warn, and start the robot's nodes on their defaults.
+        if not os.path.isfile(files[-1]):
+            raise InputError(f"params_file {files[-1]} does not exist")
+    texts = {"model_file": given["model"] and os.path.abspath(os.path.expanduser(given["model"]))}
+    texts["frame_prefix"] = given["frame_prefix"]
+    values = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
+    if _is_on(context, "use_sim_time"):
+        values["use_sim_time"] = True
+    return Node(
+        package="body_tools",
+        executable=program,
+        namespace=_namespace(context),
+        parameters=[*files, {**values, **(forced or {})}],
+        output="screen",
+        **options,
+    )
+
+
+def _namespace(context: LaunchContext) -> str | None:
+    return context.launch_configurations["namespace"] or None
+
+
+def _prefix_in(params_file: str) -> str:
+    """RViz needs the prefix as well, where only the parameter file gives it."""
+    pending = [yaml.safe_load(Path(params_file).expanduser().read_bytes())] if params_file else []
+    for section in pending:
+        if isinstance(section, dict):
+            if "frame_prefix" in section:
+                return str(section["frame_prefix"])
+            pending += section.values()
+    return ""

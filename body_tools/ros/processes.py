@@ -1,0 +1,47 @@
+"""Starts the nodes as child processes, without launch."""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
+
+import yaml
+
+from body_tools.ros.worker import child_environment
+
+_LONGEST_SHUTDOWN = 5.0
+
+
+def parameter_arguments(name: str, value: object) -> list[str]:
+    """ROS reads the value as YAML, so text is quoted to stay text."""
+    style = '"' if isinstance(value, str) else None
+    text = yaml.safe_dump(value, default_style=style, default_flow_style=True, width=2**31, allow_unicode=True)
+    return ["-p", f"{name}:={text.removesuffix(chr(10) + '...' + chr(10)).strip()}"]
+
+
+@contextmanager
+def running_nodes(
+    programs: Sequence[str], ros_arguments: Sequence[str], log: IO[bytes] | None = None
+) -> Iterator[list[subprocess.Popen[bytes]]]:
+    """The nodes end with the block, and with this process if it is killed."""
+    children: list[subprocess.Popen[bytes]] = []
+    try:
+        for program in programs:
+            command = [sys.executable, "-m", "body_tools.ros.entry", program, "--ros-args", *ros_arguments]
+            children.append(subprocess.Popen(command, env=child_environment(), stdout=log, stderr=log))
+        yield children
+    finally:
+        for child in children:
+            child.send_signal(signal.SIGTERM)
+        deadline = time.monotonic() + _LONGEST_SHUTDOWN
+        for child in children:
+            try:
+                child.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()

@@ -1,0 +1,93 @@
+"""Where a request's frames are: the body's own in the queried pose, and any other through TF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from body_tools.diagnostics import describe_choices
+from body_tools.errors import InputError, UnknownNameError
+from body_tools.geometry.transforms import IDENTITY, Array, rotation_from_quaternion, transform
+from body_tools.model.body import Body
+from body_tools.ros.conversions import RequestError
+from body_tools.ros.model_node import ModelNode
+from body_tools.ros.robot_state import RobotState, StateSource
+from body_tools.ros.tf_kernel import footprint_of
+from body_tools.ros.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
+
+
+class QueryFrames:
+    """The frames of one body. Names here are without the prefix; a `frame_id` has it, as in TF."""
+
+    def __init__(self, node: ModelNode, states: StateSource, body: Body) -> None:
+        self._states, self._body, self._prefix = states, body, node.frame_prefix
+        self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings["publish_base_link"]))
+        # The links whose joints place each frame.
+        self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
+        if node.settings["publish_base_link"]:
+            self._links["base_link"] = ()
+        if self._plan.center_of_mass:
+            self._links["center_of_mass"] = [link.name for link in body.links if link.mass]
+        if self._plan.base_footprint:
+            self._links["base_footprint"] = [foot.link for foot in body.feet]
+        self._links.update({name: [frame.link] for name, frame in body.frames.items()})
+
+    def own_name(self, name: str) -> str:
+        """A link or frame that a request names, less the prefix if it has that."""
+        return name if name in self._links else name.removeprefix(self._prefix)
+
+    def own_poses(self, state: RobotState, names: Iterable[str]) -> list[Array]:
+        """Each of the body's own frames in the world."""
+        body, links = self._body, set[str]()
+        for name in names:
+            if name not in self._links:
+                raise UnknownNameError("frame", name, body.frames)
+            links.update(self._links[name])
+        self._states.require(state, joints_above(body, links))
+        T_world_links = body.fk(state.q, state.T_world_root)
+        return [self._own_pose(state, T_world_links, name) for name in names]
+
+    def world_pose(self, state: RobotState, frame_id: str, stamp: int = 0) -> Array:
+        """`T_world_frame`. The stamp matters only for a frame that is not the body's own."""
+        world, outside = self._states.world_frame, self._states.outside
+        if frame_id in ("", world):
+            return IDENTITY
+        if frame_id.startswith(self._prefix) and (name := frame_id[len(self._prefix) :]) in self._links:
+            return self.own_poses(state, [name])[0]
+        if stamp < 0:
+            raise InputError("the stamp is negative")
+        try:
+            if world:
+                return outside.look_up(world, frame_id, stamp)
+            return state.T_world_root @ outside.look_up(self._prefix + self._body.root.name, frame_id, stamp)
+        except RequestError as error:
+            if error.reason != "unknown_frame":
+                raise
+            choices = describe_choices(frame_id, (self._prefix + name for name in self._body.frames))
+            cause = f"unknown frame '{frame_id}': {error} (this body's frames: {choices})"
+            raise RequestError(error.reason, cause) from None
+
+    def _own_pose(self, state: RobotState, T_world_links: Array, name: str) -> Array:
+        body, T_world_root = self._body, state.T_world_root
+        if frame := body.frames.get(name):
+            T_world_frame: Array = T_world_links[body.link_index(frame.link)] @ frame.T_link_frame
+            return T_world_frame
+        if name == "base_link":
+            return T_world_root
+        if name == "center_of_mass":
+            return transform(body.center_of_mass(state.q, T_world_root), T_world_root[:3, :3])
+        if name == "base_footprint":
+            up = T_world_root[2, :3].tolist() if self._states.world_frame else None
+            translation, xyzw = footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
+            return T_world_root @ transform(translation, rotation_from_quaternion(xyzw))
+        return body.frame_pose(name.removeprefix(STANDARD_POSE_PREFIX), body.standard_pose, T_world_root)
+
+
+def joints_above(body: Body, links: Iterable[str]) -> Iterable[str]:
+    """The movable joints between the root and any of the links."""
+    passed = set()
+    for index in map(body.link_index, links):
+        while index > 0 and index not in passed:
+            passed.add(index)
+            if body.links[index].is_movable:
+                yield body.links[index].joint_name
+            index = body.parent_indices[index]

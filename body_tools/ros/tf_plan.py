@@ -1,0 +1,157 @@
+"""Which frames are published and how each one moves, read off a body's scene tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from body_tools.geometry.transforms import IDENTITY, Array, quaternion_from_rotation, transform
+from body_tools.model.body import Body
+from body_tools.scene.constraints import Hinge, Slider
+from body_tools.scene.node import SceneNode
+
+STANDARD_POSE_PREFIX = "standard_pose/"
+
+
+@dataclass(frozen=True)
+class FrameSwitches:
+    """Each is the parameter `publish_<name>`."""
+
+    link_frames: bool = True
+    device_frames: bool = True
+    optical_frames: bool = True
+    sole_frames: bool = True
+    rep120_soles: bool = True
+    base_link: bool = False
+    base_footprint: bool = True
+    center_of_mass: bool = True
+    standard_pose: bool = True
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A transform at rest. A moving one turns about or slides along `axis` as joint `slot` says."""
+
+    parent: str
+    child: str
+    translation: list[float]
+    rotation_xyzw: list[float]
+    slot: int = -1
+    turns: bool = False
+    axis: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Sole:
+    """The centre and the upward normal are in the frame of link number `link`."""
+
+    link: int
+    center: list[float]
+    normal: list[float]
+
+
+@dataclass
+class TfPlan:
+    """Frame names carry the prefix. `up` and `forward` are the root link's axes that point those ways."""
+
+    up: list[float]
+    forward: list[float]
+    static: list[Edge] = field(default_factory=list)
+    moving: list[Edge] = field(default_factory=list)
+    center_of_mass: tuple[str, str] | None = None
+    base_footprint: tuple[str, str] | None = None
+    soles: list[Sole] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
+    up, forward = _upright_axes(body.T_world_root[:3, :3])
+    plan = TfPlan(up.tolist(), forward.tolist())
+    shown_kinds = {
+        "link": switches.link_frames,
+        "device": switches.device_frames,
+        "optical": switches.optical_frames,
+        "sole": switches.sole_frames,
+        "rep120_sole": switches.rep120_soles,
+    }
+    shown = {name for name, frame in body.frames.items() if shown_kinds[frame.kind]}
+    tree = body.scene_tree(body.standard_pose)
+    nodes = list(tree.walk())[1:]
+    for node in nodes:
+        if node.name in shown:
+            edge = _live_edge(body, node, prefix, shown)
+            (plan.moving if edge.slot >= 0 else plan.static).append(edge)
+
+    def is_free(name: str, wanted: bool) -> bool:
+        if wanted and name in body.frames:
+            plan.notes.append(f"the model has a frame '{name}' of its own, which keeps the name")
+        return wanted and name not in body.frames
+
+    root = base = prefix + tree.name
+    if is_free("base_link", switches.base_link):
+        base = prefix + "base_link"
+        plan.static.append(_edge(base, root, IDENTITY))
+    if is_free("center_of_mass", switches.center_of_mass and body.mass > 0):
+        plan.center_of_mass = root, prefix + "center_of_mass"
+    if is_free("base_footprint", switches.base_footprint and bool(body.feet)):
+        plan.base_footprint = base, prefix + "base_footprint"
+        plan.soles = _soles(body, up)
+    clashes = [name for name in body.frames if STANDARD_POSE_PREFIX + name in body.frames]
+    if switches.standard_pose and (not clashes or is_free(STANDARD_POSE_PREFIX + clashes[0], True)):
+        ghost = prefix + STANDARD_POSE_PREFIX
+        plan.static.append(_edge(root, ghost + tree.name, IDENTITY))
+        plan.static += [_edge(ghost + _parent_name(n), ghost + n.name, n.transform) for n in nodes]
+    return plan
+
+
+def _live_edge(body: Body, node: SceneNode, prefix: str, shown: set[str]) -> Edge:
+    frame, parent, joint = body.frames[node.name], _parent_name(node), node.constraint
+    T = IDENTITY if node.transform is None else node.transform
+    if frame.kind != "link" and parent not in shown:
+        parent, T = frame.link, frame.T_link_frame
+    if not isinstance(joint, Hinge | Slider):
+        return _edge(prefix + parent, prefix + node.name, T)
+    if isinstance(joint, Hinge):
+        rest, axis = transform(T[:3, 3], joint.rest_rotation), joint.axis
+    else:
+        rest, axis = transform(joint.rest_translation, T[:3, :3]), T[:3, :3] @ joint.axis
+    edge = _edge(prefix + parent, prefix + node.name, rest)
+    slot = body.joint_index(body.link(node.name).joint_name)
+    turns = isinstance(joint, Hinge)
+    return Edge(edge.parent, edge.child, edge.translation, edge.rotation_xyzw, slot, turns, tuple(axis))
+
+
+def _edge(parent: str, child: str, T_parent_child: Array | None) -> Edge:
+    T = IDENTITY if T_parent_child is None else T_parent_child
+    return Edge(parent, child, T[:3, 3].tolist(), quaternion_from_rotation(T[:3, :3]).tolist())
+
+
+def _parent_name(node: SceneNode) -> str:
+    assert node.parent is not None
+    return node.parent.name
+
+
+def _soles(body: Body, up_root: Array) -> list[Sole]:
+    T_root_links = body.fk(body.standard_pose, IDENTITY)
+    soles = []
+    for foot in body.feet:
+        link = body.link_index(foot.link)
+        normal = _nearest_axis(T_root_links[link, :3, :3].T @ up_root)
+        soles.append(Sole(link, foot.sole_center.tolist(), normal.tolist()))
+    return soles
+
+
+def _upright_axes(R_world_root: Array) -> tuple[Array, Array]:
+    """Z and X, unless the file stands the root on another of its axes."""
+    up = _nearest_axis(R_world_root[2])
+    if up[2] > 0:
+        return up, np.array([1.0, 0.0, 0.0])
+    return up, _nearest_axis(R_world_root[0] * (up == 0))
+
+
+def _nearest_axis(direction: Array) -> Array:
+    index = np.argmax(np.abs(direction))
+    axis = np.zeros(3)
+    axis[index] = np.copysign(1.0, direction[index])
+    return axis

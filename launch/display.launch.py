@@ -1,0 +1,9 @@
+"""A model in RViz with no robot: the nodes of robot.launch.py, the standard pose or sliders, and RViz."""
+
+from launch import LaunchDescription
+
+from body_tools.ros.launching import display_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return display_launch()

@@ -1,0 +1,9 @@
+"""TF and the query services for a real robot. It never publishes joint states."""
+
+from launch import LaunchDescription
+
+from body_tools.ros.launching import robot_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return robot_launch()
