@@ -1,0 +1,71 @@
+"""Looks for another answer when the first one collides."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from body_tools.geometry.transforms import Array
+from body_tools.kinematics.options import Limits
+from body_tools.kinematics.plan import Plan
+from body_tools.kinematics.reasons import Reason
+from body_tools.kinematics.result import IKResult, amend
+
+# How far from the colliding answer each further search begins, in radians. Near ones come first. For a
+# redundant limb they come back to the target at another point of its null space.
+_SPREADS = np.concatenate([np.geomspace(0.02, 3.0, 100), np.full(200, 3.0)])
+# An answer within this of the colliding one is on the same branch.
+_SAME_BRANCH = 0.25
+
+
+@runtime_checkable
+class Checker(Protocol):
+    def first_collision(self, q: Any, T_world_root: Any = None) -> tuple[str, str] | None: ...
+
+
+def avoid(
+    found: IKResult,
+    solve_from: Callable[[Array, Limits], IKResult],
+    checker: Checker,
+    plan: Plan,
+    limits: Limits,
+    began: float,
+) -> IKResult:
+    """`found` if it failed or is free, else a free answer, else a failure that names `found`'s pair.
+
+    `solve_from(start, limits)` repeats the request from another start. `began` is its `time.monotonic()`.
+    """
+    pair = checker.first_collision(found.q, found.T_world_root) if found.success else None
+    if pair is None:
+        return found
+    ranges = [plan.ranges[slot] for slot in plan.variables]
+    lower, upper, scale = (
+        np.array([getattr(r, name) for r in ranges]) for name in ("lower", "upper", "scale")
+    )
+    center = found.q[plan.variables]
+    random = np.random.default_rng(0)
+    iterations = found.iterations
+    for spread in _SPREADS if ranges else ():
+        left = limits._replace(max_restarts=0)
+        if limits.max_iterations is not None:
+            left = left._replace(max_iterations=limits.max_iterations - iterations)
+        if limits.time_limit is not None:
+            left = left._replace(time_limit=max(0.0, began + limits.time_limit - time.monotonic()))
+        if 0 in (left.max_iterations, left.time_limit) or (
+            limits.max_restarts == 0 and spread > 2 * _SAME_BRANCH
+        ):
+            break
+        start = found.q.copy()
+        start[plan.variables] = random.uniform(
+            np.maximum(lower, center - spread * scale), np.minimum(upper, center + spread * scale)
+        )
+        other = solve_from(start, left)
+        iterations += other.iterations
+        jumped = bool((np.abs(other.q[plan.variables] - center) / scale).max() > _SAME_BRANCH)
+        allowed = other.success and not (jumped and limits.max_restarts == 0)
+        if allowed and checker.first_collision(other.q, other.T_world_root) is None:
+            return amend(other, Reason.SOLVED, iterations, found.restarted or jumped)
+    return amend(found, Reason.COLLISION, iterations, found.restarted, (pair[0], pair[1]))
