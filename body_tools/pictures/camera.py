@@ -10,7 +10,8 @@ from types import MappingProxyType
 import numpy as np
 
 from body_tools.errors import InputError
-from body_tools.geometry.transforms import Array, finite_array
+from body_tools.geometry.transforms import Array, finite_array, transform
+from body_tools.pictures.projection_kernel import moved
 
 MOST_ZOOM = 1000.0
 
@@ -81,7 +82,7 @@ class Camera:
 
     def project(self, points: Array) -> Array:
         """Each point's column, row and nearness, which is one over its depth."""
-        projected = (points - self.eye) @ np.ascontiguousarray(self.axes.T)
+        projected = moved(points, transform(-self.axes @ self.eye, self.axes))
         projected[:, 2] = 1 / projected[:, 2]
         for axis in range(2):
             projected[:, axis] = projected[:, axis] * projected[:, 2] * self.focal + self.middle[axis]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from body_tools.geometry.appearance import Color
 from body_tools.geometry.transforms import Array
 from body_tools.pictures.camera import View, facing_axes
-from body_tools.pictures.paint_kernel import nearness_map
+from body_tools.pictures.projection_kernel import nearness_map
 from body_tools.pictures.stage import Stage
 
 _KEY_ASIDE, _KEY_ELEVATION = math.radians(-48), math.radians(50)

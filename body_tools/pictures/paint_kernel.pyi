@@ -6,12 +6,6 @@ from body_tools.pictures.camera import Camera
 from body_tools.pictures.lighting import Floor, Light
 from body_tools.pictures.stage import Stage
 
-def nearness_map(vertices: Array, faces: NDArray[np.int32], matrix: Array, size: int) -> NDArray[np.float32]:
-    """The greatest nearness at each texel, or minus infinity.
-
-    `matrix` (3, 4) takes a vertex to its column, row and nearness. The faces must be a Stage's.
-    """
-
 class Painter:
     pixels: NDArray[np.uint8]
     def __init__(

@@ -3,12 +3,12 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt
 
 from body_tools.geometry.vectors3 cimport (
     Vector, cross, dot, meet_plane, minus, plus_scaled, scaled, unit, vector_at
 )
-from body_tools.pictures.raster cimport Fragment, Target, first_sample, rasterise
+from body_tools.pictures.raster cimport Fragment, Target, clear, first_sample, rasterise
 from body_tools.pictures.shade cimport (
     Ground, Lamp, Map, Surface, between_corners, clamp, illuminate, mix, sample_image, shade_ground
 )
@@ -29,30 +29,6 @@ ctypedef struct Shaded:
 ctypedef struct Pixel:
     Shaded shaded[MOST_REMEMBERED]
     int count
-
-
-def nearness_map(
-    const double[:, ::1] vertices, const int[:, ::1] faces, const double[:, ::1] matrix, int size
-):
-    cdef double[:, ::1] storage = np.empty((vertices.shape[0] + 1, 3))
-    cdef Vector* points = <Vector*>&storage[0, 0]
-    buffer = new_fragments(size * size)
-    cdef Fragment[::1] fragments = buffer
-    cdef Target target = Target(&fragments[0], size, 0, size, 1)
-    cdef Vector vertex
-    cdef Py_ssize_t index
-    with nogil:
-        clear(&target)
-        for index in range(vertices.shape[0]):
-            vertex = vector_at(&vertices[index, 0])
-            points[index] = Vector(
-                dot(vector_at(&matrix[0, 0]), vertex) + matrix[0, 3],
-                dot(vector_at(&matrix[1, 0]), vertex) + matrix[1, 3],
-                dot(vector_at(&matrix[2, 0]), vertex) + matrix[2, 3],
-            )
-        for index in range(faces.shape[0]):
-            rasterise(&target, points[faces[index, 0]], points[faces[index, 1]], points[faces[index, 2]], 0)
-    return np.ascontiguousarray(buffer["nearness"]).reshape(size, size)
 
 
 cdef class Painter:
@@ -78,7 +54,9 @@ cdef class Painter:
         self.per_column = vector(camera.axes[0] / camera.focal)
         self.per_row = vector(camera.axes[1] / camera.focal)
         self.vertices, self.faces, self.part_of_face = stage.vertices, stage.faces, stage.part_of_face
-        projected = camera.project(stage.vertices) * (samples, samples, 1)
+        projected = camera.project(stage.vertices)
+        projected[:, 0] *= samples
+        projected[:, 1] *= samples
         projected[stage.overlaid, 2] += 1
         self.projected = projected
         self.find_row_spans()
@@ -243,12 +221,6 @@ cdef inline unsigned char encode(double light) noexcept nogil:
 
 cdef new_fragments(Py_ssize_t count):
     return np.empty(count, [("nearness", "f4"), ("face", "i4")])
-
-
-cdef void clear(const Target* target) noexcept nogil:
-    cdef Py_ssize_t index
-    for index in range(<Py_ssize_t>target.width * (target.bottom - target.top) * target.layers):
-        target.fragments[index] = Fragment(-INFINITY, -1)
 
 
 cdef Vector vector(values) except *:

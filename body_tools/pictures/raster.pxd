@@ -1,6 +1,6 @@
 # Scan conversion. A sample lies at the middle of its cell, and a larger nearness is nearer the eye.
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 
 from body_tools.geometry.vectors3 cimport Vector, cross, minus
 
@@ -17,6 +17,12 @@ ctypedef struct Target:
     int top
     int bottom
     int layers
+
+
+cdef inline void clear(const Target* target) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(<Py_ssize_t>target.width * (target.bottom - target.top) * target.layers):
+        target.fragments[index] = Fragment(-INFINITY, -1)
 
 
 cdef inline int first_sample(double position, int low, int high) noexcept nogil:

@@ -15,7 +15,8 @@ from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Primitive
 from body_tools.geometry.shading import corner_normals, texture_coordinates
 from body_tools.geometry.shapes import MeshFile, Shape
-from body_tools.geometry.transforms import Array, transform_points
+from body_tools.geometry.transforms import Array, finite_array
+from body_tools.pictures.projection_kernel import moved
 from body_tools.scene.resources import ResourceManager
 
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
@@ -53,7 +54,7 @@ class Stage:
         points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
         for part in self.parts:
             vertices, indices = _used_vertices(part.mesh)
-            points.append(transform_points(part.shape.transform, vertices))
+            points.append(moved(vertices, part.shape.transform))
             faces.append(indices + np.int32(count))
             count += len(vertices)
         self.faces: NDArray[np.int32] = np.concatenate(faces)
@@ -77,6 +78,7 @@ class Stage:
     def _part(self, shape: Shape, overlay: bool) -> Part:
         geometry, appearance = shape.geometry, shape.appearance or _PLAIN
         assert not isinstance(geometry, MeshFile)
+        finite_array(shape.transform, (4, 4), "a shape's transform")
         # With fewer divisions than the default, the facets are meant: a hexagonal nut, say.
         if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions >= DEFAULT_DIVISIONS:
             geometry = replace(geometry, divisions=max(geometry.divisions, self._divisions))
