@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from body_tools.formats.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, enf
 from body_tools.formats.parts import PARTS
 from body_tools.formats.yaml_nodes import Mapping
 from body_tools.geometry.shapes import Shape
-from body_tools.geometry.transforms import IDENTITY_ROTATION, Z_AXIS
+from body_tools.geometry.transforms import IDENTITY_ROTATION, Z_AXIS, Array, frozen
 from body_tools.model.parts import Device, ExtraJoint, Link
 
 # Axes written with three or four digits are this far from unit length.
@@ -33,7 +33,7 @@ class Draft:
     devices: Sequence[Device] = ()
     extra_joints: Sequence[ExtraJoint] = ()
     info: Mapping | None = None
-    angle_unit: float = field(default=math.pi / 180)
+    angle_unit: float = math.pi / 180
     urdf: str | None = None
 
 
@@ -43,6 +43,12 @@ def draft_of_mesh(path: Path, context: Context) -> Draft:
     shapes = (Shape(context.mesh_file(path, location)),)
     root = Link("Root", mass=1.0, inertia=IDENTITY_ROTATION, location=location)
     return Draft(path.stem, [replace(root, visual_shapes=shapes, collision_shapes=shapes)])
+
+
+def extra_joint_axis(axis: Sequence[float], location: Location) -> Array:
+    if not 0 < (length := math.hypot(*axis)) < math.inf:
+        raise ModelError(location, "the axis of the extra joint has no direction", "give a unit vector")
+    return frozen([value / length for value in axis])
 
 
 def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]:
@@ -115,7 +121,8 @@ def validate(draft: Draft, report: Report) -> list[Link]:
             raise ModelError(device.location, f"the pose of device '{device.name}' is not finite")
     if not math.isfinite(sum(link.mass for link in links)):
         raise ModelError(links[0].location, "the total mass is not finite")
-    for item in (*links, *draft.devices):
+    named: list[Link | Device] = [*links, *draft.devices]
+    for item in named:
         enforce(len(item.name), MAX_NAME_LENGTH, "characters in a name", item.location)
         if "\ufffd" in item.name:
             report.warn(item.location, f"the name '{item.name}' is not valid UTF-8", "save the file as UTF-8")
@@ -161,7 +168,7 @@ def _warn_of_odd_values(link: Link, report: Report) -> None:
     joint = f"joint '{link.joint_name}'"
     if link.lower > link.upper:
         report.warn(link.location, f"the range of {joint} is reversed: {describe_range(link)}", "swap them")
-    elif not is_within_range(link, link.initial):
+    elif link.mimic is None and not is_within_range(link, link.initial):
         cause = f"the initial value of {joint}, {describe_value(link, link.initial)}, is outside its range"
         report.warn(link.location, cause, f"start it within {describe_range(link)}")
     if link.velocity_lower > link.velocity_upper:

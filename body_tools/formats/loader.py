@@ -10,16 +10,22 @@ from pathlib import Path
 import numpy as np
 
 from body_tools.diagnostics import Location
-from body_tools.errors import ModelError
+from body_tools.errors import InputError, ModelError
 from body_tools.formats.additional import read_additional
 from body_tools.formats.body.files import read_yaml_model
 from body_tools.formats.context import Context, Report
 from body_tools.formats.draft import Draft, draft_of_mesh, validate
+from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
 from body_tools.formats.meshes.library import MESH_FORMATS, MeshLibrary
 from body_tools.formats.sources import regular_file_size
+from body_tools.formats.urdf.macros import expand_xacro
+from body_tools.formats.urdf.robot import read_urdf
+from body_tools.formats.vrml.humanoid import read_vrml_model
+from body_tools.formats.xml_tree import read_xml_text
 from body_tools.model.body import Body
 
 _YAML_SUFFIXES = (".body", ".yaml", ".yml")
+_URDF_TEXT = "<URDF text>"
 
 
 def load(path: str | os.PathLike[str]) -> Body:
@@ -28,6 +34,13 @@ def load(path: str | os.PathLike[str]) -> Body:
     Raises ModelError, which names file, line and cause. What was merely odd is in `Body.warnings`.
     """
     return load_with_report(path, Report())
+
+
+def load_urdf(text: str, directory: str | os.PathLike[str] | None = None) -> Body:
+    """The model in URDF text. Relative mesh paths start at `directory`, or else at the working directory."""
+    base = Path(directory or "").absolute()
+    enforce(len(text), MAX_TEXT_BYTES, "characters of text", Location(_URDF_TEXT))
+    return _build(lambda context: read_urdf(text, _URDF_TEXT, base, context), Report(), None)
 
 
 def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
@@ -43,6 +56,12 @@ def _read_model(path: Path, context: Context) -> Draft:
     suffix = path.suffix.lower()
     if suffix in _YAML_SUFFIXES:
         return read_yaml_model(path, context)
+    if suffix == ".wrl":
+        return read_vrml_model(path, context)
+    if suffix == ".urdf":
+        return read_urdf(read_xml_text(path, MAX_TEXT_BYTES), str(path), path.parent, context)
+    if suffix == ".xacro":
+        return read_urdf(expand_xacro(path), f"{path} (expanded)", path.parent, context)
     if suffix in MESH_FORMATS:
         return draft_of_mesh(path, context)
     known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *MESH_FORMATS])
@@ -57,4 +76,7 @@ def _build(read: Callable[[Context], Draft], report: Report, path: Path | None) 
         links = validate(draft, report)
         additional = read_additional(draft.info, links, draft.angle_unit)
         parts = links, draft.devices, draft.extra_joints, additional
-        return Body(draft.name, *parts, report.diagnostics, path, draft.urdf)
+        try:
+            return Body(draft.name, *parts, report.diagnostics, path, draft.urdf)
+        except InputError as error:
+            raise ModelError(links[0].location, f"the model's numbers overflow: {error}") from None

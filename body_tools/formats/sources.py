@@ -60,6 +60,13 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return decode(read_bytes(path, limit))
 
 
+def tidy_utf8(data: bytes) -> bytes:
+    """As `decode`, for parsers that work on bytes. CRLF may stay."""
+    if data.isascii() and (b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")):
+        return data
+    return decode(data).encode()
+
+
 def locate(uri: str, directory: Path, location: Location, report: Report) -> tuple[Path, str]:
     """The file that `uri` names, and advice if there is no such file. `directory` is the referrer's."""
     if "\0" in uri or len(uri) > _LONGEST_PATH or not uri.strip():

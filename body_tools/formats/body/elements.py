@@ -66,8 +66,9 @@ class ElementReader:
         return self._groups[key]
 
     def _read_node(self, node: Mapping, kind: str, directory: Path) -> Group:
-        if kind not in _KEYS and kind not in DEVICE_TYPES:
-            self._pass_over(node, kind)
+        if kind in _WITHOUT_PARTS or (
+            kind not in _KEYS and kind not in DEVICE_TYPES and self._skips(node, kind)
+        ):
             return Group((), node.location)
         if kind in _KEYS:
             _warn_of_unread_keys(node, kind)
@@ -80,12 +81,15 @@ class ElementReader:
             children, node.location, T, name.text if isinstance(name, Scalar) else "", _ROLES.get(kind)
         )
 
-    def _pass_over(self, node: Mapping, kind: str) -> None:
+    def _skips(self, node: Mapping, kind: str) -> bool:
+        """Warns of an unknown type. Unless it is optional, its elements are read, as a plug-in's would be."""
         if kind in ("Link", "SubBody", "ContinuousTrack"):
             raise node.error(f"a {kind} cannot be inside elements", "list it in 'links', with a 'parent'")
-        if kind not in _WITHOUT_PARTS:
-            fix = self._context.report.suggest(kind, _TYPES, "if it is a plug-in's device, nothing is wrong")
-            (node.get("type") or node).warn(f"unknown node type '{kind}' is skipped, with its elements", fix)
+        is_optional = node.flag("is_optional*", False)
+        outcome = "it is skipped with its elements" if is_optional else "only its elements are read"
+        fix = self._context.report.suggest(kind, _TYPES, "if it is a plug-in's device, nothing is wrong")
+        (node.get("type") or node).warn(f"unknown node type '{kind}': {outcome}", fix)
+        return is_optional
 
     def _own_parts(self, node: Mapping, kind: str, directory: Path) -> list[Part]:
         if kind == "Shape":

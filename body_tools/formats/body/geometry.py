@@ -105,6 +105,7 @@ def _read_extrusion(node: Mapping, angle_unit: float, crease_angle: float) -> Tr
         _read_rows(node, "orientation", 4) * (1, 1, 1, angle_unit),
         caps=(node.flag("begin_cap*", True), node.flag("end_cap*", True)),
         crease_angle=crease_angle,
+        warn=node.warn,
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from body_tools.formats.body.values import read_rotation
+from body_tools.formats.draft import extra_joint_axis
 from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
 from body_tools.geometry.transforms import frozen, transform
 from body_tools.model.parts import ExtraJoint, JointType
@@ -85,7 +86,7 @@ def read_extra_joint(item: Node, link_names: Collection[str], angle_unit: float)
         translation = node.numbers(f"translation_in_{link}|{link}_local_pos*", 3)
         poses.append(transform(translation, read_rotation(node, angle_unit, f"rotation_in_{link}")))
     axis = node.numbers("axis|jointAxis", 3) if kind in ("hinge", "piston") else None
-    return ExtraJoint(kind, (names[0], names[1]), frozen(axis or _AXES["X"]), poses[0], poses[1])
+    return ExtraJoint(kind, (names[0], names[1]), extra_joint_axis(axis or (1, 0, 0), node.location), *poses)
 
 
 def _choose(node: Node, what: str, valid: Collection[str]) -> str:

@@ -91,7 +91,7 @@ def _read_metadata(node: Node | None) -> Array:
     if node is None:
         return IDENTITY
     report = node.source.report
-    settings = {}
+    settings: dict[str, str] = {}
     if isinstance(node, Scalar):
         for word in node.text.replace(",", " ").split():
             if word in _OLD_WORDS:

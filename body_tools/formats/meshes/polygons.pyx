@@ -128,7 +128,8 @@ cdef bint is_ear(Outline* outline, int64_t b) noexcept nogil:
             turn(outline, a, b, other) >= 0
             and turn(outline, b, c, other) >= 0
             and turn(outline, c, a, other) >= 0
-            and not (coincide(outline, other, a) or coincide(outline, other, b) or coincide(outline, other, c))
+            and not (coincide(outline, other, a) or coincide(outline, other, b))
+            and not coincide(outline, other, c)
         ):
             return False
         other = outline.after[other]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,6 +21,7 @@ def extrusion(
     orientations: Array,
     caps: tuple[bool, bool],
     crease_angle: float,
+    warn: Callable[[str, str], None],
 ) -> TriangleMesh:
     """`section` (x, z), swept along `spine`. The last scale and orientation serve the remaining points."""
     spine, spine_closed = _opened(spine)
@@ -29,8 +31,13 @@ def extrusion(
     rings, around = len(spine), len(section)
     enforce(2 * rings * around, MAX_TRIANGLES, "triangles", None)
     frames = _spine_frames(spine, spine_closed)
+    if abs(abs(np.linalg.det(frames[0])) - 1) > 1e-3:
+        cause = "an Extrusion's straight spine is oblique to Y, which distorts its section, as in Choreonoid"
+        warn(cause, "lay the spine along Y, and rotate the shape")
+    if not np.isfinite(orientations).all():
+        raise InputError("an orientation is not finite")
     if len(orientations):
-        turns = np.array([turn_about(row[:3], row[3]) for row in orientations[:rings]])
+        turns = np.array([turn_about(row[:3], row[3]) for row in orientations[:rings].tolist()])
         frames = frames @ _padded(turns, rings)
     flat = section * (_padded(scales, rings) if len(scales) else np.ones((rings, 2)))[:, None]
     vertices = (flat @ frames[:, :, ::2].transpose(0, 2, 1) + spine[:, None]).reshape(-1, 3)
@@ -67,10 +74,10 @@ def elevation_grid(
     faces = faces if counter_clockwise else faces[:, ::-1]
     corners = tex_coords[faces] if len(tex_coords) == len(heights) else None
     vertices = np.column_stack((x * spacing[0], heights, z * spacing[1]))
-    return TriangleMesh(vertices, faces, tex_coords=corners, crease_angle=crease_angle)
+    return TriangleMesh(vertices, faces.astype(np.int32), tex_coords=corners, crease_angle=crease_angle)
 
 
-def turn_about(axis: Array, angle: float) -> Array:
+def turn_about(axis: Sequence[float], angle: float) -> Array:
     """Exporters write "no rotation" with a zero axis, so that is the identity."""
     return rotation_from_axis_angle(axis, angle) if angle and math.hypot(*axis) > 1e-12 else IDENTITY_ROTATION
 
@@ -97,7 +104,7 @@ def _spine_frames(spine: Array, is_closed: bool) -> Array:
     noise = 1e-12 * np.linalg.norm(ahead, axis=1) * np.linalg.norm(behind, axis=1)
     normals[np.linalg.norm(normals, axis=1) <= noise] = 0
     if not np.any(normals):
-        return np.array([_turn_from_y(direction) for direction in along])
+        return _turns_from_y(along)
     normals = _unit_rows(normals)
     flips = np.where(np.einsum("ij,ij->i", normals[1:], normals[:-1]) < 0, -1.0, 1.0)
     normals[1:] *= np.cumprod(flips)[:, None]
@@ -111,11 +118,12 @@ def _unit_rows(rows: Array) -> Array:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def _turn_from_y(direction: Array) -> Array:
-    x, y, z = direction.tolist()
-    if not math.isfinite(x + y + z):
-        raise InputError("its spine is too long or too short to have a direction")
-    if math.hypot(x, z) < 1e-12:
-        # Choreonoid turns a spine along -Y about a zero axis, which mirrors X and Z.
-        return IDENTITY_ROTATION if y > 0 else -IDENTITY_ROTATION
-    return rotation_from_axis_angle((z, 0, -x), math.atan2(math.hypot(x, z), y))
+def _turns_from_y(directions: Array) -> Array:
+    """Choreonoid's turns of Y onto a straight spine. Their axis is not normalised: oblique ones distort."""
+    x, y, z = directions.T
+    axes = np.column_stack((z, np.zeros_like(y), -x))
+    cosines, sines = y[:, None, None], np.hypot(x, z)[:, None, None]
+    cross_products = np.cross(IDENTITY_ROTATION, axes[:, None])
+    return (
+        cosines * IDENTITY_ROTATION + sines * cross_products + (1 - cosines) * axes[:, None] * axes[..., None]
+    )

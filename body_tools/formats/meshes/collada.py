@@ -1,0 +1,163 @@
+"""COLLADA, through pycollada. As in Choreonoid and RViz, the unit applies and the up axis does not."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+
+from body_tools.diagnostics import Location
+from body_tools.errors import ModelError
+from body_tools.formats.context import Context
+from body_tools.formats.limits import MAX_MESH_BYTES
+from body_tools.formats.meshes.building import Attribute, polygon_mesh, reported_at
+from body_tools.formats.parts import Group, Part, scaling
+from body_tools.formats.sources import locate_asset
+from body_tools.formats.xml_tree import parse_xml, read_xml_text, without_comments
+from body_tools.geometry.appearance import Appearance, Color, Texture
+from body_tools.geometry.mesh import TriangleMesh
+from body_tools.geometry.shapes import Shape
+
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+
+
+def read_scene(path: Path, context: Context) -> Group:
+    import collada
+
+    location = Location(str(path))
+    text = read_xml_text(path, MAX_MESH_BYTES)
+    # This refuses entities and deep nesting, and gives syntax errors a line, before the library sees them.
+    parse_xml(text, str(path))
+    stream = io.BytesIO(_DECLARATION.sub("", without_comments(text)).encode())
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            document = collada.Collada(stream, ignore=[collada.DaeError], aux_file_loader=lambda _: None)
+            return _Converter(document, path, context).scene()
+    except (ModelError, MemoryError):
+        raise
+    except Exception as error:  # On a malformed file, pycollada raises errors of every type.
+        raise ModelError(location, f"invalid COLLADA: {error or type(error).__name__}") from error
+
+
+class _Converter:
+    """pycollada drops what has a broken reference. Here, lost looks are tolerated and lost shapes are not."""
+
+    def __init__(self, document: Any, path: Path, context: Context) -> None:
+        self._document, self._directory, self._context = document, path.parent, context
+        self._location = Location(str(path))
+        self._groups: dict[int, Group] = {}
+        self._meshes: dict[int, TriangleMesh] = {}
+        self._appearances: dict[str, Appearance | None] = {}
+
+    def scene(self) -> Group:
+        scene = self._document.scene or next(iter(self._document.scenes), None)
+        if scene is None or len(scene.nodes) < len(self._find(scene.xmlnode, "node")):
+            raise self._broken("its visual scene cannot be read")
+        unit = self._document.xmlnode.find(f"{self._document.tag('asset')}/{self._document.tag('unit')}")
+        metres = 1.0 if unit is None else float(unit.get("meter", "1").replace(",", "."))
+        return Group([self._group(node) for node in scene.nodes], self._location, scaling([metres] * 3))
+
+    def _find(self, element: Any, tag: str) -> list[Any]:
+        return list(element.findall(self._document.tag(tag)))
+
+    def _broken(self, cause: str) -> ModelError:
+        details = "; ".join(str(error) for error in self._document.errors[:3])
+        return ModelError(self._location, f"invalid COLLADA: {cause}", details)
+
+    def _group(self, node: Any) -> Group:
+        from collada.scene import ControllerNode, Node, NodeNode
+
+        node = node.node if isinstance(node, NodeNode) else node
+        if id(node) not in self._groups:
+            element = node.xmlnode
+            with self._context.nested(self._location):
+                parts: list[Part] = [self._group(child) for child in node.children if isinstance(child, Node)]
+            skins = [child.controller for child in node.children if isinstance(child, ControllerNode)]
+            listed = [self._find(element, tag) for tag in ("node", "instance_node", "instance_controller")]
+            if len(parts) + len(skins) < sum(map(len, listed)):
+                raise self._broken(f"a part of node '{node.id}' cannot be read")
+            for instance in self._find(element, "instance_geometry"):
+                if (geometry := self._document.geometries.get(instance.get("url", "")[1:])) is None:
+                    raise self._broken(f"geometry '{instance.get('url')}' cannot be read")
+                parts += self._shapes(geometry, instance)
+            for skin, instance in zip(skins, listed[2], strict=True):
+                parts.append(
+                    Group(self._shapes(skin.geometry, instance), self._location, skin.bind_shape_matrix)
+                )
+            T = np.array(node.matrix, dtype=np.float64)
+            self._groups[id(node)] = Group(parts, self._location, T, element.get("name") or node.id or "")
+        return self._groups[id(node)]
+
+    def _shapes(self, geometry: Any, instance: Any) -> list[Shape]:
+        from collada.lineset import LineSet
+
+        bindings = instance.iter(self._document.tag("instance_material"))
+        targets = {binding.get("symbol"): binding.get("target", "")[1:] for binding in bindings}
+        return [
+            Shape(self._mesh(primitive), appearance=self._appearance(targets.get(primitive.material, "")))
+            for primitive in geometry.primitives
+            if not isinstance(primitive, LineSet) and primitive.vertex is not None and len(primitive)
+        ]
+
+    def _mesh(self, primitive: Any) -> TriangleMesh:
+        if id(primitive) not in self._meshes:
+            ends = np.cumsum(getattr(primitive, "vcounts", np.full(len(primitive), 3)))
+
+            def polygons(indices: Any) -> Any:
+                return np.insert(np.ravel(indices).astype(np.int64), ends, -1)
+
+            normals = tex_coords = None
+            if primitive.normal is not None:
+                normals = Attribute(primitive.normal, polygons(primitive.normal_index))
+            if len(primitive.texcoordset):
+                tex_coords = Attribute(
+                    primitive.texcoordset[0][:, :2], polygons(primitive.texcoord_indexset[0])
+                )
+            with reported_at(self._location, "COLLADA"):
+                self._meshes[id(primitive)] = polygon_mesh(
+                    primitive.vertex, polygons(primitive.vertex_index), normals=normals, tex_coords=tex_coords
+                )
+        return self._meshes[id(primitive)]
+
+    def _appearance(self, material_id: str) -> Appearance | None:
+        if material_id not in self._appearances:
+            material = self._document.materials.get(material_id)
+            self._appearances[material_id] = material and self._read_effect(material.effect)
+        return self._appearances[material_id]
+
+    def _read_effect(self, effect: Any) -> Appearance:
+        texture = None
+        if hasattr(effect.diffuse, "sampler") and (
+            uri := unquote(effect.diffuse.sampler.surface.image.path or "")
+        ):
+            texture = Texture(
+                locate_asset("texture", uri, self._directory, self._location, self._context.report)
+            )
+        alpha = effect.diffuse[3] if isinstance(effect.diffuse, tuple) and len(effect.diffuse) > 3 else 1.0
+        if isinstance(effect.transparent, tuple) and effect.opaque_mode == "A_ONE":
+            alpha *= effect.transparent[-1] * _number(effect.transparency, 1.0)
+        return Appearance(
+            diffuse=_color(effect.diffuse, 1.0),
+            emissive=_color(effect.emission, 0.0),
+            specular=_color(effect.specular, 0.0),
+            specular_exponent=_number(effect.shininess, 0.0) or Appearance.specular_exponent,
+            # Exporters disagree on which end is opaque, and no one means an invisible part.
+            transparency=1 - alpha if 0 < alpha < 1 else 0.0,
+            texture=texture,
+        )
+
+
+def _number(value: Any, default: float) -> float:
+    return value if isinstance(value, float) and math.isfinite(value) else default
+
+
+def _color(value: Any, default: float) -> Color:
+    red, green, blue = value[:3] if isinstance(value, tuple) and len(value) >= 3 else (default,) * 3
+    return _number(red, default), _number(green, default), _number(blue, default)

@@ -1,0 +1,128 @@
+"""The process that runs the xacro package, with its `eval`, its `$(...)` and its file access replaced.
+
+It prints one JSON object: `urdf`, or else `file`, `line`, `cause` and `fix`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import os
+import re
+import resource
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import xacro
+
+from body_tools.diagnostics import Location
+from body_tools.errors import ModelError
+from body_tools.formats.limits import MAX_TEXT_BYTES, MAX_XACRO_BYTES, MAX_XACRO_SECONDS, enforce
+from body_tools.formats.sources import find_package, read_text
+from body_tools.formats.urdf.expressions import Refused, evaluate
+from body_tools.formats.xml_tree import parse_xml, read_xml_text, without_comments
+
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_FAILED_EXPRESSION = re.compile(r"when evaluating expression '(.*)'")
+
+
+def _open(name: str, *_: object, **__: object) -> io.StringIO:
+    path = Path(name)
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        return io.StringIO(read_text(path))
+    text = read_xml_text(path, MAX_TEXT_BYTES)
+    parse_xml(text, str(path))
+    return io.StringIO(_DECLARATION.sub("", without_comments(text)))
+
+
+def _substitute(text: str) -> str:
+    """The value of one `$(...)`."""
+    command, *words = text[2:-1].split() or [""]
+    arguments = xacro.substitution_args_context["arg"]
+    directory = Path(xacro.filestack[-1]).parent
+    if command == "arg" and len(words) == 1:
+        if words[0] not in arguments:
+            raise Refused(f"argument '{words[0]}' has no value; give its <xacro:arg> a default")
+        return str(arguments[words[0]])
+    if command in ("find", "find-pkg-share") and len(words) == 1:
+        for folder in find_package(words[0], directory):
+            return str(folder)
+        raise Refused(f"package '{words[0]}' is not found; source the workspace that holds it")
+    if command == "optenv" and words:
+        return os.environ.get(words[0], " ".join(words[1:]))
+    if command == "env" and len(words) == 1:
+        if words[0] not in os.environ:
+            raise Refused(f"environment variable '{words[0]}' is not set")
+        return os.environ[words[0]]
+    if command == "dirname":
+        return str(directory)
+    raise Refused(f"{text} is not allowed in a model; arg, find, env, optenv and dirname are")
+
+
+def _limit_resources() -> None:
+    """Leaves room above what the imports took. The kernel ends the process when the timer fires."""
+    with contextlib.suppress(OSError, ValueError):
+        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + MAX_XACRO_BYTES, in_use + MAX_XACRO_BYTES))
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, MAX_XACRO_SECONDS)
+
+
+def _expand(path: str) -> str:
+    if not all(hasattr(xacro, name) for name in ("safe_eval", "eval_extension", "process_file")):
+        raise Refused("this version of xacro cannot be run safely; expand the file to URDF first")
+    xacro.safe_eval, xacro.eval_extension, xacro.open = evaluate, _substitute, _open
+    _limit_resources()
+    urdf: str = xacro.process_file(path).toprettyxml(indent="  ")
+    enforce(len(urdf), MAX_TEXT_BYTES, "characters of expanded text", Location(path))
+    return urdf
+
+
+def _describe(error: BaseException, path: str) -> ModelError:
+    message = " ".join(str(error).split())[:500]
+    while getattr(error, "exc", None) is not None:
+        error = error.exc  # type: ignore[attr-defined]
+    if isinstance(error, ModelError):
+        return error
+    file = str((xacro.filestack or [path])[-1])
+    if isinstance(error, MemoryError | RecursionError):
+        cause = "past the limit of memory or nesting for expanding xacro"
+        return ModelError(Location(file), cause, "look for a macro or an include that repeats itself")
+    return ModelError(Location(file, _line_of(message, file)), f"xacro: {message or type(error).__name__}")
+
+
+def _line_of(message: str, file: str) -> int | None:
+    """xacro keeps no line numbers, so this looks for the text that its message quotes."""
+    quoted = _FAILED_EXPRESSION.search(message) or re.search(r"(xacro:[\w.]+|\$\(.*?\))", message)
+    with contextlib.suppress(ModelError):
+        if quoted and (offset := (text := read_text(Path(file))).find(quoted[1])) >= 0:
+            return text.count("\n", 0, offset) + 1
+    return None
+
+
+def main(path: str) -> dict[str, Any]:
+    try:
+        # A model's own messages could otherwise fill the parent's memory.
+        with (
+            open(os.devnull, "w") as sink,
+            contextlib.redirect_stdout(sink),
+            contextlib.redirect_stderr(sink),
+        ):
+            return {"urdf": _expand(path)}
+    except Exception as error:  # An expression can raise anything.
+        fault = _describe(error, path)
+        return {
+            "file": fault.file or path,
+            "line": fault.line,
+            "cause": fault.cause,
+            "fix": fault.diagnostic.fix,
+        }
+
+
+if __name__ == "__main__":
+    reply = main(sys.argv[1])
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    json.dump(reply, sys.stdout)

@@ -1,0 +1,140 @@
+"""A URDF robot's links and joints."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from body_tools.errors import ModelError
+from body_tools.formats.context import Context, Report
+from body_tools.formats.draft import Draft, order_links
+from body_tools.formats.urdf.shapes import ShapeReader
+from body_tools.formats.urdf.values import (
+    attribute,
+    child,
+    number,
+    numbers,
+    read_origin,
+    warn_of_misspellings,
+)
+from body_tools.formats.xml_tree import Element, parse_xml
+from body_tools.model.parts import Link, Mimic
+
+_MOVABLE = {"revolute": "revolute", "continuous": "revolute", "prismatic": "prismatic"}
+_JOINT_TYPES = (*_MOVABLE, "fixed", "floating", "planar")
+_X_AXIS = (1.0, 0.0, 0.0)
+
+
+def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
+    """The root is free, and ids count the movable joints in document order."""
+    report = context.report
+    robot = parse_xml(text, file)
+    if robot.tag != "robot":
+        raise ModelError(robot.location, f"the top element is <{robot.tag}>, not URDF's <robot>")
+    warn_of_misspellings(robot, report)
+    elements = _by_name(robot, "link", report)
+    if not elements:
+        raise ModelError(robot.location, "the robot has no <link>")
+    joints = _read_joints(_by_name(robot, "joint", report), elements, report)
+    shapes = ShapeReader(robot, directory, context)
+    roots = [name for name in elements if name not in joints]
+    links = []
+    for name in (*roots, *joints):
+        element = elements[name]
+        fields = joints.get(name) or {"joint_type": "free", "location": element.location}
+        with report:
+            fields |= _read_inertial(element)
+        visual, collision = shapes.read(element, "visual"), shapes.read(element, "collision")
+        links.append(Link(name, visual_shapes=visual, collision_shapes=collision, **fields))
+    if not roots:
+        raise ModelError(links[0].location, "every link has a parent, so the joints form a cycle")
+    parents = {link.parent for link in links}
+    root = next((link for link in links[: len(roots)] if link.name in parents), links[0])
+    name = robot.attributes.get("name") or Path(file).stem
+    return Draft(name, order_links(links, root, report), urdf=text)
+
+
+def _by_name(robot: Element, tag: str, report: Report) -> dict[str, Element]:
+    found: dict[str, Element] = {}
+    for element in robot.find_all(tag):
+        with report:
+            name = attribute(element, "name")
+            if (first := found.setdefault(name, element)) is not element:
+                cause = f"{tag} '{name}' is already defined on line {first.location.line}"
+                raise ModelError(element.location, cause, "rename one of the two")
+    return found
+
+
+def _read_joints(
+    joints: dict[str, Element], links: dict[str, Element], report: Report
+) -> dict[str, dict[str, Any]]:
+    """Fields of a Link for each joint's child, in document order."""
+    movable = (name for name, joint in joints.items() if joint.attributes.get("type") in _MOVABLE)
+    ids = {name: index for index, name in enumerate(movable)}
+    by_child: dict[str, dict[str, Any]] = {}
+    for name, joint in joints.items():
+        with report:
+            parent, link = attribute(child(joint, "parent"), "link"), attribute(child(joint, "child"), "link")
+            if link not in links:
+                cause = f"child '{link}' of joint '{name}' is not defined"
+                raise ModelError(child(joint, "child").location, cause, report.suggest(link, links))
+            if link in by_child:
+                cause = f"link '{link}' is already the child of joint '{by_child[link]['joint_name']}'"
+                raise ModelError(joint.location, cause, "URDF holds a tree, with no closed loop")
+            fields = by_child[link] = {"parent": parent, "joint_name": name, "location": joint.location}
+            fields["T_parent_link"] = read_origin(joint)
+            if name in ids:
+                fields |= _read_motion(joint, report) | {"joint_id": ids[name]}
+                fields["mimic"] = _read_mimic(joint.find("mimic"), ids, report)
+            elif (kind := attribute(joint, "type")) not in _JOINT_TYPES:
+                cause = f"joint '{name}' has the unknown type '{kind}', and is read as fixed"
+                report.warn(joint.location, cause, report.suggest(kind, _JOINT_TYPES))
+            elif kind != "fixed":
+                cause = f"the {kind} joint '{name}' is read as fixed"
+                report.warn(joint.location, cause, "make the moving base the root, or use one joint per axis")
+    return by_child
+
+
+def _read_motion(joint: Element, report: Report) -> dict[str, Any]:
+    kind, axis, limit = joint.attributes["type"], joint.find("axis"), joint.find("limit")
+    fields: dict[str, Any] = {"joint_type": _MOVABLE[kind]}
+    fields["axis"] = numbers(axis, "xyz", 3) if axis and "xyz" in axis.attributes else _X_AXIS
+    if limit is None:
+        if kind != "continuous":
+            cause = f"joint '{joint.attributes['name']}' has no <limit>, so it is unlimited"
+            report.warn(joint.location, cause, "add one: ROS's own parser requires it")
+        return fields
+    if kind != "continuous":
+        fields |= {end: number(limit, end, 0.0, may_be_infinite=True) for end in ("lower", "upper")}
+    # Converters write -1 for "unknown".
+    velocity, effort = (number(limit, name, -1.0, may_be_infinite=True) for name in ("velocity", "effort"))
+    if velocity >= 0:
+        fields |= {"velocity_lower": -velocity, "velocity_upper": velocity}
+    return fields | {"max_effort": effort if effort >= 0 else math.inf}
+
+
+def _read_mimic(mimic: Element | None, movable: dict[str, int], report: Report) -> Mimic | None:
+    if mimic is None:
+        return None
+    if (leader := attribute(mimic, "joint")) not in movable:
+        cause = f"<mimic> names '{leader}', which is no movable joint; it is ignored"
+        report.warn(mimic.location, cause, report.suggest(leader, movable))
+        return None
+    return Mimic(leader, number(mimic, "multiplier", 1.0), number(mimic, "offset", 0.0))
+
+
+def _read_inertial(link: Element) -> dict[str, Any]:
+    if (inertial := link.find("inertial")) is None:
+        return {}
+    T = read_origin(inertial)
+    fields: dict[str, Any] = {"center_of_mass": T[:3, 3]}
+    if (mass := inertial.find("mass")) is not None:
+        fields["mass"] = number(mass, "value")
+    if (inertia := inertial.find("inertia")) is not None:
+        xx, yy, zz = (number(inertia, name) for name in ("ixx", "iyy", "izz"))
+        xy, xz, yz = (number(inertia, name, 0.0) for name in ("ixy", "ixz", "iyz"))
+        fields["inertia"] = T[:3, :3] @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ T[:3, :3].T
+    return fields

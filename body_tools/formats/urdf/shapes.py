@@ -1,0 +1,126 @@
+"""A URDF link's <visual> and <collision> elements."""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+from pathlib import Path
+
+from body_tools.errors import ModelError
+from body_tools.formats.context import Context
+from body_tools.formats.meshes.building import checked_primitive
+from body_tools.formats.parts import compose, scaling
+from body_tools.formats.sources import locate_asset
+from body_tools.formats.urdf.values import attribute, child, number, numbers, read_origin
+from body_tools.formats.xml_tree import Element
+from body_tools.geometry.appearance import Appearance, Texture
+from body_tools.geometry.primitives import Box, Capsule, Cylinder, Primitive, Sphere
+from body_tools.geometry.shapes import Shape
+from body_tools.geometry.transforms import frozen
+
+_GEOMETRIES = ("box", "sphere", "cylinder", "capsule", "mesh")
+# URDF's cylinders lie along Z, and ours along Y.
+_Y_TO_Z = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+
+
+class ShapeReader:
+    def __init__(self, robot: Element, directory: Path, context: Context) -> None:
+        self._directory, self._context = directory, context
+        self._paths: dict[str, Path] = {}
+        self._appearances: dict[int, Appearance] = {}
+        # A material that one link defines serves all that name it, as in urdfdom.
+        self._materials: dict[str, Element] = {}
+        visuals = [visual for link in robot.find_all("link") for visual in link.find_all("visual")]
+        for material in (found for owner in (robot, *visuals) for found in owner.find_all("material")):
+            if material.children:
+                self._materials.setdefault(material.attributes.get("name", ""), material)
+
+    def read(self, link: Element, tag: str) -> tuple[Shape, ...]:
+        shapes = []
+        for element in link.find_all(tag):
+            with self._context.report:
+                shapes += self._read_shape(element)
+        return tuple(shapes)
+
+    def _read_shape(self, element: Element) -> list[Shape]:
+        holder = child(element, "geometry")
+        geometry = next((item for item in holder.children if item.tag in _GEOMETRIES), None)
+        if geometry is None:
+            tag = holder.children[0].tag if holder.children else ""
+            error = ModelError(
+                holder.location,
+                "<geometry> holds no known shape",
+                self._context.report.suggest(tag, _GEOMETRIES),
+            )
+            if element.tag == "collision" and tag:
+                raise error
+            return self._skip(error)
+        T, appearance = read_origin(element), self._read_material(element.find("material"))
+        if geometry.tag == "mesh":
+            if "scale" in geometry.attributes:
+                factors = numbers(
+                    geometry, "scale", 1 if len(geometry.attributes["scale"].split()) == 1 else 3
+                )
+                T = compose(T, scaling((factors * 3)[:3]))
+            return [
+                Shape(
+                    self._context.mesh_file(self._locate("mesh", geometry), geometry.location), T, appearance
+                )
+            ]
+        primitive = self._read_primitive(geometry)
+        try:
+            checked_primitive(primitive, geometry.location)
+        except ModelError as error:
+            # A shape of no size is a common placeholder, but a negative size is a mistake.
+            sizes = primitive.size if isinstance(primitive, Box) else astuple(primitive)
+            if element.tag == "collision" and min(sizes) < 0:
+                raise
+            return self._skip(error)
+        return [Shape(primitive, T @ _Y_TO_Z if isinstance(primitive, Cylinder | Capsule) else T, appearance)]
+
+    def _skip(self, error: ModelError) -> list[Shape]:
+        self._context.report.warn(
+            error.diagnostic.location, f"{error.cause}; it is ignored", error.diagnostic.fix
+        )
+        return []
+
+    def _read_primitive(self, geometry: Element) -> Primitive:
+        if geometry.tag == "box":
+            x, y, z = numbers(geometry, "size", 3)
+            return Box((x, y, z))
+        radius, divisions = number(geometry, "radius"), self._context.divisions
+        if geometry.tag == "sphere":
+            return Sphere(radius, divisions)
+        kind = Cylinder if geometry.tag == "cylinder" else Capsule
+        return kind(radius, number(geometry, "length"), divisions=divisions)
+
+    def _locate(self, kind: str, element: Element) -> Path:
+        uri = attribute(element, "filename").strip()
+        if uri not in self._paths:
+            self._paths[uri] = locate_asset(
+                kind, uri, self._directory, element.location, self._context.report
+            )
+        return self._paths[uri]
+
+    def _read_material(self, material: Element | None) -> Appearance | None:
+        if material is not None and not material.children:
+            material = self._materials.get(material.attributes.get("name", ""))
+        if material is None:
+            return None
+        if id(material) not in self._appearances:
+            color, image = material.find("color"), material.find("texture")
+            red = green = blue = alpha = 1.0
+            try:
+                red, green, blue, alpha = (
+                    (red, green, blue, alpha) if color is None else numbers(color, "rgba", 4)
+                )
+            except ModelError as error:
+                self._skip(error)
+            texture = (
+                Texture(self._locate("texture", image))
+                if image and image.attributes.get("filename")
+                else None
+            )
+            self._appearances[id(material)] = Appearance(
+                (red, green, blue), transparency=1 - alpha, texture=texture
+            )
+        return self._appearances[id(material)]

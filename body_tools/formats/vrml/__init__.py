@@ -1,0 +1,1 @@
+"""VRML97 scenes, and OpenHRP models written in it."""
