@@ -73,7 +73,7 @@ cdef inline long long read_count(object value, str name) except -1:
     return <long long>number
 
 
-cdef inline int read_limits(Limits* limits, tuple values) except -1:
+cdef inline int read_limits(Limits* limits, object values) except -1:
     position, orientation, max_iterations, time_limit, max_restarts, max_joint_step = values
     limits.position_tolerance = read_number(position, "position_tolerance", True)
     limits.orientation_tolerance = read_number(orientation, "orientation_tolerance", True)

@@ -104,7 +104,7 @@ cdef class SolverKernel:
         request.q, request.moved = <double*>cnp.PyArray_DATA(result.q), PyBytes_AS_STRING(result.moved)
         return result
 
-    def solve(self, target, seed, T_world_root, tuple options, stance=None, start=None):
+    def solve(self, target, seed, T_world_root, options, stance=None, start=None):
         cdef Limits limits
         cdef Request request
         cdef Work work
@@ -124,7 +124,7 @@ cdef class SolverKernel:
             free(memory)
         return result
 
-    def solve_slice(self, cnp.ndarray targets, cnp.ndarray seeds, T_world_root, tuple options, Py_ssize_t start, Py_ssize_t stop):
+    def solve_slice(self, cnp.ndarray targets, cnp.ndarray seeds, T_world_root, options, Py_ssize_t start, Py_ssize_t stop):
         cdef Limits limits
         cdef Request requests[CHUNK]
         cdef Outcome* outcomes[CHUNK]
