@@ -11,8 +11,9 @@ import numpy as np
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.options import Limits
 from body_tools.kinematics.plan import Plan
-from body_tools.kinematics.reasons import Reason
+from body_tools.kinematics.reasons import IKError, Reason
 from body_tools.kinematics.result import IKResult, amend
+from body_tools.model.body import Body
 
 # How far from the colliding answer each further search begins, in radians. Near ones come first. For a
 # redundant limb they come back to the target at another point of its null space.
@@ -24,6 +25,29 @@ _SAME_BRANCH = 0.25
 @runtime_checkable
 class Checker(Protocol):
     def first_collision(self, q: Any, T_world_root: Any = None) -> tuple[str, str] | None: ...
+
+
+class CheckerChoice:
+    """Turns an `avoid_collisions` argument into a checker. The body's own is made on first need."""
+
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self._own: Checker | None = None
+
+    def __call__(self, avoid_collisions: bool | Checker | None) -> Checker | None:
+        if not isinstance(avoid_collisions, bool | np.bool_ | None):
+            if not isinstance(avoid_collisions, Checker):
+                choices = "True, False or a collision checker"
+                raise IKError(f"avoid_collisions takes {choices}, not {avoid_collisions!r}")
+            other = getattr(avoid_collisions, "body", self._body)
+            if other.joint_names != self._body.joint_names:
+                raise IKError(f"the collision checker is for another body, '{other.name}'")
+            return avoid_collisions
+        if avoid_collisions and self._own is None:
+            from body_tools.collision import CollisionChecker
+
+            self._own = CollisionChecker(self._body)
+        return self._own if avoid_collisions else None
 
 
 def avoid(

@@ -32,8 +32,8 @@ class Range:
 def joint_ranges(body: Body) -> list[Range]:
     """A reversed range is read in order, and a mimic's limits narrow its leader's where they overlap."""
     ranges = [
-        Range(*sorted((joint.lower, joint.upper)), hint, *drive, joint.joint_type == "revolute")  # type: ignore[call-arg]
-        for joint, hint, drive in zip(body.joints, body.standard_pose.tolist(), body.drives, strict=True)
+        Range(min(j.lower, j.upper), max(j.lower, j.upper), hint, *drive, j.joint_type == "revolute")
+        for j, hint, drive in zip(body.joints, body.standard_pose.tolist(), body.drives, strict=True)
     ]
     for slot, follower in enumerate(ranges):
         if follower.leader == slot or follower.multiplier == 0:

@@ -46,11 +46,11 @@ class IKError(InputError):
 
 
 class IKNameError(UnknownNameError, IKError):
-    """An unknown link, frame, joint or link group."""
+    """An unknown link, frame, joint, link group or foot."""
 
     def __init__(self, kind: str, name: str, valid: Iterable[str]) -> None:
         super().__init__(kind, name, valid)
-        self.reason = Reason(f"unknown_{kind.replace(' ', '_')}")
+        self.reason = Reason.UNKNOWN_LINK if kind == "foot" else Reason(f"unknown_{kind.replace(' ', '_')}")
 
 
 _CAUSES = {

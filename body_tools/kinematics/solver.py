@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from body_tools.geometry.transforms import ORIGIN, Array
-from body_tools.kinematics.avoidance import Checker, avoid
+from body_tools.kinematics.avoidance import Checker, CheckerChoice, avoid
 from body_tools.kinematics.options import MAX_RESTARTS, ORIENTATION_TOLERANCE, POSITION_TOLERANCE, Limits
 from body_tools.kinematics.path import IKPath
 from body_tools.kinematics.plan import Plan
@@ -86,7 +86,7 @@ class IKSolver:
         if method != "lm":
             self._check_chain()
         self._kernel = SolverKernel(plan, METHODS.index(method))
-        self._own_checker: Checker | None = None
+        self._checker = CheckerChoice(body)
 
     def __repr__(self) -> str:
         return f"<IKSolver for {', '.join(self.links)} from {', '.join(self.bases) or 'no base'}>"
@@ -229,19 +229,6 @@ class IKSolver:
             return goals
         T_world_frame = self.body.frame_pose(find_frame(self.body, frame, "frame").name, seeds, root)
         return (T_world_frame[:, None] if seeds.ndim == 2 else T_world_frame) @ goals
-
-    def _checker(self, avoid_collisions: bool | Checker | None) -> Checker | None:
-        if isinstance(avoid_collisions, Checker):
-            return avoid_collisions
-        if not isinstance(avoid_collisions, bool | np.bool_ | None):
-            raise IKError(
-                f"avoid_collisions takes True, False or a collision checker, not {avoid_collisions!r}"
-            )
-        if avoid_collisions and self._own_checker is None:
-            from body_tools.collision import CollisionChecker
-
-            self._own_checker = CollisionChecker(self.body)
-        return self._own_checker if avoid_collisions else None
 
     def _check_chain(self) -> None:
         plan, task = self._plan, self._plan.tasks[0]

@@ -24,7 +24,7 @@ class SolverKernel:
         stance: Array | None = None,
         start: Array | None = None,
     ) -> IKResult:
-        """The bases stay where `stance` has them, and the search begins at `start`. Both default to the seed."""
+        """`stance` places the bases, and the search begins at `start`. Both default to the seed."""
     def solve_slice(
         self,
         targets: Array,
