@@ -49,6 +49,8 @@ def check_collisions(model: ServedModel, request: Any, reply: Any) -> None:
     else:
         colliding = checker.colliding(q, root)
     reply.colliding, reply.collision_free = _pair_messages(colliding), not colliding
+    if not colliding and not checker.pairs:
+        reply.message = "no pair is checked: the rules or the switches leave none"
     if request.find_nearest and (nearest := checker.nearest(q, root)):
         reply.nearest = [distance_message(nearest)]
     if request.margin != 0:

@@ -50,6 +50,7 @@ class CollisionWorld:
         self, settings: dict[str, Any], states: StateSource, frames: QueryFrames, body: Body, others: dict[str, OtherBody]
     ) -> None:
         self._states, self._frames, self._body = states, frames, body
+        self._is_on = settings["collision_detection"]
         text = settings["collision_rules"]
         self._checker = CollisionChecker(
             body,
@@ -88,6 +89,12 @@ class CollisionWorld:
                     if self.others.get(name) is other:
                         self.move(name, T_world_frame @ other.T_frame_root, other.q)
         return self.unplaced_checker(extra_rules)
+
+    def checker_to_avoid(self, extra_rules: str) -> CollisionChecker:
+        """For IK, which cannot help two other bodies that touch each other."""
+        if not self._is_on:
+            raise InputError("avoid_collisions cannot be honoured: the parameter collision_detection is false")
+        return self.checker(extra_rules).with_robot_pairs_only().prepare()
 
     def other(self, name: str) -> OtherBody:
         if name not in self.others:

@@ -6,7 +6,7 @@ import array
 import math
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose
+from geometry_msgs.msg import Point, Pose, Transform
 from sensor_msgs.msg import JointState
 
 from body_tools.errors import InputError
@@ -62,6 +62,11 @@ def transform_of(pose: Pose, what: str) -> Array:
         reason = "zero_quaternion" if math.isfinite(math.hypot(*xyzw)) else "non_finite"
         raise RequestError(reason, f"{what}: {error}") from None
     return transform(position_of(pose.position, what), rotation)
+
+
+def transform_of_message(message: Transform) -> Array:
+    p, r = message.translation, message.rotation
+    return transform((p.x, p.y, p.z), rotation_from_quaternion((r.x, r.y, r.z, r.w)))
 
 
 def given_transform(pose: Pose, use_identity: bool, what: str) -> Array | None:

@@ -12,9 +12,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from body_tools.geometry.transforms import Array, rotation_from_quaternion, transform
+from body_tools.geometry.transforms import Array
 from body_tools.model.body import Body
-from body_tools.ros.conversions import RequestError, nanoseconds_of
+from body_tools.ros.conversions import RequestError, nanoseconds_of, transform_of_message
 from body_tools.ros.dispatch import PolledSubscription
 from body_tools.ros.model_node import ModelNode
 from body_tools.ros.tf_codec import unpack_transforms
@@ -90,8 +90,7 @@ class OutsideFrames:
             if time.monotonic() > deadline:
                 raise RequestError(reason, f"no transform from frame '{source}' to '{target}': {why}")
             time.sleep(0.005)
-        p, r = found.transform.translation, found.transform.rotation
-        return transform((p.x, p.y, p.z), rotation_from_quaternion((r.x, r.y, r.z, r.w)))
+        return transform_of_message(found.transform)
 
     def _start(self, wanted: str) -> None:
         if self._buffer is not None:

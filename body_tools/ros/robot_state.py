@@ -97,12 +97,20 @@ class StateSource:
 
     def require(self, state: RobotState, joints: Iterable[str], always: bool = False) -> None:
         """Under require_measured_state, raises unless each driven one of `joints` is given or fresh."""
-        if not (self._required or always) or not (state.assumed or state.stale):
-            return
+        if (self._required or always) and (faults := self._unmeasured(state, joints)):
+            cause = f"joints are needed that are neither given nor measured ({'; '.join(faults)})"
+            raise RequestError("unmeasured_joint", cause)
+
+    def is_measured(self, state: RobotState, joints: Iterable[str]) -> bool:
+        return not self._unmeasured(state, joints)
+
+    def _unmeasured(self, state: RobotState, joints: Iterable[str]) -> list[str]:
+        if not (state.assumed or state.stale):
+            return []
         body = state.body
         leaders = {body.joint_names[body.drives[body.joint_index(name)].slot] for name in joints}
         needed = leaders.difference(body.passive_joint_names)
-        faults = [
+        return [
             f"{how}: {', '.join(names)}"
             for how, unusable in (
                 ("never measured", state.assumed),
@@ -110,9 +118,6 @@ class StateSource:
             )
             if (names := [name for name in unusable if name in needed])
         ]
-        if faults:
-            cause = f"joints are needed that are neither given nor measured ({'; '.join(faults)})"
-            raise RequestError("unmeasured_joint", cause)
 
     def _update(self, message: bytes, system_arrival: int) -> None:
         use_system = system_arrival and not self._node.uses_sim_time

@@ -24,6 +24,7 @@ Rgba = tuple[float, float, float, float]
 # Our cylinders lie along Y, and RViz's along Z.
 _T_SHAPE_CYLINDER = transform(rotation=rotation_from_rpy(-math.pi / 2, 0, 0))
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
+_SWELL = 1.04
 
 
 def new_marker(
@@ -36,12 +37,33 @@ def new_marker(
     return marker
 
 
+def swell(marker: Marker) -> Marker:
+    """Grows a marker a little about its middle, so that it covers the shape that it copies."""
+    marker.scale.x, marker.scale.y, marker.scale.z = (
+        _SWELL * size for size in (marker.scale.x, marker.scale.y, marker.scale.z)
+    )
+    if marker.points:
+        points = np.array([(point.x, point.y, point.z) for point in marker.points])
+        # A triangle list's pose is the identity.
+        fill_pose(marker.pose, transform((1 - _SWELL) * (points.min(axis=0) + points.max(axis=0)) / 2))
+    return marker
+
+
 class MarkerRenderer:
-    """Collects `markers`. With a `color`, every shape has that one and no texture."""
+    """Collects `markers`. With a `color`, every shape has that one and no texture.
+
+    A tree that is not in TF is drawn in `one_frame`, which then stands for the tree's world.
+    """
 
     def __init__(
-        self, frame_prefix: str, namespace: str, resources: ResourceManager, color: Rgba | None = None
+        self,
+        frame_prefix: str,
+        namespace: str,
+        resources: ResourceManager,
+        color: Rgba | None = None,
+        one_frame: str = "",
     ) -> None:
+        self._one_frame = one_frame
         self._prefix, self._namespace, self._resources, self._color = frame_prefix, namespace, resources, color
         self.markers: list[Marker] = []
 
@@ -52,9 +74,10 @@ class MarkerRenderer:
         texture = None if self._color else look.texture
 
         def add(kind: int, size: tuple[float, ...], T_node_marker: Array) -> Marker:
-            frame = self._prefix + placement.name
+            frame = self._one_frame or self._prefix + placement.name
             self.markers.append(new_marker(frame, self._namespace, len(self.markers), kind, color, size))
-            fill_pose(self.markers[-1].pose, T_node_marker)
+            T_frame_marker = placement.T_world_node @ T_node_marker if self._one_frame else T_node_marker
+            fill_pose(self.markers[-1].pose, T_frame_marker)
             return self.markers[-1]
 
         plain = texture is None and is_rigid(T)

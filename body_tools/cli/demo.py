@@ -1,0 +1,94 @@
+"""`body-tools demo`: starts the real nodes, queries them as a client, and prints a report."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from typing import Any
+
+from body_tools.cli import options
+from body_tools.errors import BodyToolsError
+from body_tools.formats import DEMO_MODEL
+from body_tools.model.body import Body
+from body_tools.pictures import render
+from body_tools.ros.entry import require_ros
+from body_tools.ros.processes import parameter_arguments, private_ros_environment, running_nodes
+
+_PROGRAMS = ("body_state_publisher", "body_query_server")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", nargs="?", default=str(DEMO_MODEL), help="(our own humanoid)")
+    parser.add_argument("-o", "--output", default="demo.png", help="the picture of the IK result (demo.png)")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    body = options.load_model(arguments)
+    # The demo publishes joint states, which must never reach a real robot's nodes.
+    os.environ.update(private_ros_environment())
+    require_ros()
+    report = _query_nodes(body, os.path.abspath(arguments.model))
+    ik, collisions = report["ik"], report["collisions"]
+    picture = render(body, body.configuration(ik["q"]), ik["T_world_root"], colliding=collisions["colliding"])
+    picture.save(arguments.output)
+    if arguments.json:
+        options.print_json({**report, "picture": arguments.output})
+    else:
+        _print_report(body, report, arguments.output)
+    return 0 if ik["success"] and collisions["success"] else 1
+
+
+def _query_nodes(body: Body, model_file: str) -> dict[str, Any]:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from body_tools.ros.demo import run_demo
+    from body_tools.ros.demo_client import DemoClient
+
+    with (
+        tempfile.TemporaryFile() as log,
+        running_nodes(_PROGRAMS, parameter_arguments("model_file", model_file), log) as children,
+    ):
+
+        def check_nodes() -> None:
+            if any(child.poll() is not None for child in children):
+                log.seek(0)
+                raise BodyToolsError(f"a node has ended:\n{log.read().decode(errors='replace')}")
+
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        client = DemoClient(check_nodes)
+        try:
+            return run_demo(client, body)
+        finally:
+            client.destroy_node()
+            rclpy.shutdown()
+
+
+def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
+    ik, collisions = report["ik"], report["collisions"]
+
+    def print_frames(title: str, when: str) -> None:
+        print(f"\n{title}, from {body.root.name} (m)")
+        width = max(map(len, report["frames"]))
+        for name, positions in report["frames"].items():
+            print(f"  {name:{width}}  {options.format_numbers(positions[when], 3)}")
+
+    print(f"{body.name}: {len(body.links)} links, {len(body.joints)} joints, {body.mass:.1f} kg")
+    print_frames("TF in the standard pose", "before")
+    if ik["lowered_by"]:
+        print(f"\nsolve_ik: lower {ik['link']} by {ik['lowered_by']} m, holding {' and '.join(ik['bases'])}")
+    else:
+        print(f"\nsolve_ik: move {ik['link']} to a pose nearby")
+    print(f"  {ik['message']}: {len(ik['moved_joints'])} joints moved, error {ik['position_error']:.0e} m")
+    print_frames("TF after publishing the answer", "after")
+    print(f"\ncheck_collisions: {collisions['pair_count']} pairs")
+    if not collisions["success"]:
+        print(f"  failed: {collisions['message']}")
+    elif collisions["colliding"]:
+        print(*(f"  {first} touches {second}" for first, second in collisions["colliding"]), sep="\n")
+    else:
+        nearest = [f"; the nearest are {a} and {b}, {gap:.3f} m apart" for a, b, gap in collisions["nearest"]]
+        print("  none collide", *nearest, sep="")
+    print(f"\nPicture: {picture}")
