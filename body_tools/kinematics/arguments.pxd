@@ -62,7 +62,8 @@ cdef inline double read_number(object value, str name, bint is_tolerance) except
     if number != number or (is_tolerance and number == INFINITY):
         refuse(f"{name} is not finite", "non_finite")
     if number < 0 or (is_tolerance and number == 0):
-        refuse(f"{name} must be a number {'above 0' if is_tolerance else 'from 0 up'}, not {value!r}", "invalid_argument")
+        wanted = "above 0" if is_tolerance else "from 0 up"
+        refuse(f"{name} must be a number {wanted}, not {value!r}", "invalid_argument")
     return number
 
 

@@ -15,7 +15,9 @@ cdef inline double inner(const double* a, const double* b, Py_ssize_t size) noex
     return total
 
 
-cdef inline void solve_normal(Work* work, Py_ssize_t rows, double damping, double* A, double* y) noexcept nogil:
+cdef inline void solve_normal(
+    Work* work, Py_ssize_t rows, double damping, double* A, double* y
+) noexcept nogil:
     """y = (J J' + damping I)^-1 residual over the free variables, by an LDL' factorisation in `A`."""
     cdef const double* column
     cdef double factor
@@ -65,8 +67,10 @@ cdef inline void propose(Work* work, Py_ssize_t rows, double damping, double* A,
         value = work.trial[variable] = work.values[variable]
         work.is_free[variable] = True
         if value <= work.lower[variable] or value >= work.upper[variable]:
-            wanted = inner(work.jacobian + variable * rows, work.error, rows)
-            work.is_free[variable] = value < work.upper[variable] if wanted > 0 else value > work.lower[variable]
+            if inner(work.jacobian + variable * rows, work.error, rows) > 0:
+                work.is_free[variable] = value < work.upper[variable]
+            else:
+                work.is_free[variable] = value > work.lower[variable]
     for _ in range(4):
         solve_normal(work, rows, damping, A, y)
         blocked = False
@@ -92,7 +96,7 @@ cdef inline bint descend(Work* work, int patience, double progress) noexcept nog
     cdef double y[6]
     cdef double cost, damping = 0.1
     cdef bint moved = True
-    cdef int waited = 0
+    cdef int waited = 0, rows = 6 * work.problem.task_count
     work.cost = evaluate(work, work.values, work.error)
     cdef double earlier = work.cost
     while not work.met and spend_iteration(work):
@@ -103,7 +107,7 @@ cdef inline bint descend(Work* work, int patience, double progress) noexcept nog
             # With a constant size and local arrays, the compiler unrolls the loops.
             propose(work, 6, damping * work.cost + 1e-14, A, y)
         else:
-            propose(work, 6 * work.problem.task_count, damping * work.cost + 1e-14, work.normal, work.solution)
+            propose(work, rows, damping * work.cost + 1e-14, work.normal, work.solution)
         cost = evaluate(work, work.trial, work.trial_error)
         moved = cost < work.cost or work.met
         if moved:

@@ -66,18 +66,21 @@ cdef inline double within_limits(const Range* limits, double value) noexcept nog
 
 cdef inline void settle(const Problem* problem, const double* pose, double* q) noexcept nogil:
     """Copies `pose`, bringing the joints that the search will not touch within their limits."""
+    cdef const Range* limits
     cdef int slot
     for slot in range(problem.joint_count):
-        q[slot] = pose[slot] if problem.ranges[slot].may_move else within_limits(&problem.ranges[slot], pose[slot])
+        limits = &problem.ranges[slot]
+        q[slot] = pose[slot] if limits.may_move else within_limits(limits, pose[slot])
 
 
 cdef inline void place_needed(Work* work, const double* q, int count) noexcept nogil:
     """The body's own FK, in the root's frame."""
     cdef const Problem* problem = work.problem
+    cdef Pose* poses = work.link_poses
     cdef int index, link
     for index in range(1, count):
         link = problem.links[index]
-        place_link(&problem.joints[link], q, &work.link_poses[problem.joints[link].parent], &work.link_poses[link])
+        place_link(&problem.joints[link], q, &poses[problem.joints[link].parent], &poses[link])
 
 
 cdef inline void set_goals(Work* work, const Request* request) noexcept nogil:
@@ -183,6 +186,7 @@ cdef inline void write_answer(Work* work, const Request* request, Outcome* outco
 cdef inline bint verify(Work* work, const Request* request, Outcome* outcome) noexcept nogil:
     """Finds the root's pose, and judges it and the answer by the body's FK, which the search never used."""
     cdef const Problem* problem = work.problem
+    cdef const Limits* limits = work.limits
     cdef const Task* task
     cdef Pose pose
     cdef double error[6]
@@ -202,16 +206,18 @@ cdef inline bint verify(Work* work, const Request* request, Outcome* outcome) no
         compose(&outcome.T_world_root, &pose, &pose)
         task_error(task, task.weights, &pose, &work.goals[index], error, turn)
         position, orientation = length(error), length(error + 3)
-        met &= position <= work.limits.position_tolerance and orientation <= work.limits.orientation_tolerance
+        met &= position <= limits.position_tolerance and orientation <= limits.orientation_tolerance
         outcome.position_error = max(position, outcome.position_error)
         outcome.orientation_error = max(orientation, outcome.orientation_error)
-        excess = max(position / work.limits.position_tolerance, orientation / work.limits.orientation_tolerance)
+        excess = max(position / limits.position_tolerance, orientation / limits.orientation_tolerance)
         if excess > worst:
             worst, outcome.worst_task = excess, index
     return met
 
 
-cdef inline void answer(Work* work, const Limits* limits, const Request* request, Outcome* outcome) noexcept nogil:
+cdef inline void answer(
+    Work* work, const Limits* limits, const Request* request, Outcome* outcome
+) noexcept nogil:
     work.limits, work.iterations, work.stopped = limits, 0, 0
     work.deadline = now() + limits.time_limit if limits.time_limit < INFINITY else 0
     set_goals(work, request)

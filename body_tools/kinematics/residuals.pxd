@@ -68,8 +68,8 @@ cdef inline double evaluate(Work* work, const double* values, double* errors) no
         task, error = &problem.tasks[index], errors + 6 * index
         compose(&work.frames[task.frame], &task.T_step_frame, &pose)
         task_error(task, work.weights + 6 * index, &pose, &work.goals[index], error, work.turns + 3 * index)
-        if not (dot(error, error) <= position * position and dot(error + 3, error + 3) <= orientation * orientation):
-            work.met = False
+        work.met &= dot(error, error) <= position * position
+        work.met &= dot(error + 3, error + 3) <= orientation * orientation
         for i in range(6):
             error[i] *= work.weights[6 * index + i]
             cost += error[i] * error[i]

@@ -74,7 +74,7 @@ cdef inline void run_two_link(Work* work, bint is_restart) noexcept nogil:
 
 
 cdef inline bint attempt(Work* work, bint is_restart) noexcept nogil:
-    """Runs the method from `values`, keeps the outcome if it is the best so far, and says if it is an answer."""
+    """Runs the method from `values`, keeps the outcome if it is the best yet, and says if it is solved."""
     if work.problem.method == LEVENBERG_MARQUARDT:
         descend(work, 4 if is_restart else 6, 0.6 if is_restart else 0.8)
     else:
@@ -115,7 +115,7 @@ cdef inline bint guard_knees(Work* work) noexcept nogil:
 
 cdef inline bint follow_seed(Work* work) noexcept nogil:
     """The attempts that stay on the seed's branch."""
-    cdef double moved = 0, step
+    cdef double moved = 0, step, nudged
     cdef int variable
     copy_values(work, work.start, work.values)
     cdef bint was_hindered = guard_knees(work), solved = attempt(work, False)
@@ -136,8 +136,8 @@ cdef inline bint follow_seed(Work* work) noexcept nogil:
         return False
     # Stuck where it began: perhaps at a singularity, which any small step leaves.
     for variable in range(work.problem.variable_count):
-        step = range_of(work, variable).scale * 0.1 * (draw(work) - 0.5)
-        work.values[variable] = clamp(work.values[variable] + step, work.lower[variable], work.upper[variable])
+        nudged = work.values[variable] + range_of(work, variable).scale * 0.1 * (draw(work) - 0.5)
+        work.values[variable] = clamp(nudged, work.lower[variable], work.upper[variable])
     return attempt(work, False)
 
 
@@ -163,7 +163,8 @@ cdef inline void scatter(Work* work, long long restart) noexcept nogil:
             limits, start = range_of(work, variable), work.start[variable]
             lower, upper = work.lower[variable], work.upper[variable]
             if upper - lower > 2 * M_PI * limits.scale and (limits.periodic or upper - lower == INFINITY):
-                lower, upper = max(lower, start - M_PI * limits.scale), min(upper, start + M_PI * limits.scale)
+                lower = max(lower, start - M_PI * limits.scale)
+                upper = min(upper, start + M_PI * limits.scale)
             start += spread * (lower + draw(work) * (upper - lower) - start)
             work.values[variable] = clamp(limits.hint if restart == 1 else start, lower, upper)
 

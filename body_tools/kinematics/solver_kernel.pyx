@@ -14,7 +14,7 @@ from body_tools.model.tree_kernel cimport KinematicTree
 from body_tools.scene.ik.chain cimport Step, load_pose, load_step
 
 from body_tools.errors import InputError
-from body_tools.kinematics.targets import as_matrices, as_root_matrix
+from body_tools.kinematics.targets import as_matrices, as_pose
 
 cnp.import_array()
 
@@ -87,7 +87,7 @@ cdef class SolverKernel:
     cpdef object check_root(self, T_world_root):
         if T_world_root is not None:
             if not is_plain_matrix(T_world_root):
-                T_world_root = as_root_matrix(T_world_root)
+                T_world_root = as_pose(T_world_root, "T_world_root")
             check_matrices(T_world_root, "T_world_root")
         return T_world_root
 
@@ -124,7 +124,9 @@ cdef class SolverKernel:
             free(memory)
         return result
 
-    def solve_slice(self, cnp.ndarray targets, cnp.ndarray seeds, T_world_root, options, Py_ssize_t start, Py_ssize_t stop):
+    def solve_slice(
+        self, cnp.ndarray targets, cnp.ndarray seeds, T_world_root, options, Py_ssize_t start, Py_ssize_t stop
+    ):
         cdef Limits limits
         cdef Request requests[CHUNK]
         cdef Outcome* outcomes[CHUNK]

@@ -39,11 +39,11 @@ def as_matrices(targets: Any, position_only: Sequence[bool], many: bool) -> Arra
     raise IKError(f"expected {wanted}{each}, not an array of shape {values.shape}: a target is {_FORMS}")
 
 
-def as_root_matrix(T_world_root: Any) -> Array:
-    values = _floats(T_world_root)
+def as_pose(pose: Any, what: str) -> Array:
+    values = _floats(pose)
     if values is None or values.shape not in ((4, 4), (7,)):
-        raise IKError("T_world_root must be a 4x4 matrix or (x, y, z, qx, qy, qz, qw)")
-    return _matrices(values, values.shape, "T_world_root")
+        raise IKError(f"{what} must be a 4x4 matrix or (x, y, z, qx, qy, qz, qw)")
+    return _matrices(values, values.shape, what)
 
 
 def as_weights(weights: Any, position_only: Any, count: int) -> Array:

@@ -44,7 +44,7 @@ cdef inline void aim_coupled(Chain* chain, int slot) noexcept nogil:
     cdef double[3] velocity = [0, 0, 0]
     cdef double axis[3]
     cdef double lever[3]
-    cdef int index, i
+    cdef int index, i, _
     for index in range(chain.count):
         if chain.steps[index].slot == slot:
             pose_column(&chain.frames[index + 1], 2, axis)
@@ -57,7 +57,7 @@ cdef inline void aim_coupled(Chain* chain, int slot) noexcept nogil:
     for i in range(3):
         change += velocity[i] * (chain.target[i] - chain.end[i])
     change = clamp(change / (dot(velocity, velocity) + 1e-30), -1, 1)
-    for i in range(8):
+    for _ in range(8):
         chain.values[slot] = clamp(before + change, chain.lower[slot], chain.upper[slot])
         if place_chain(chain) < error:
             return

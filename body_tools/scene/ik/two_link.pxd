@@ -235,7 +235,7 @@ cdef inline void aim_hip(Chain* chain, const Limb* limb, double tolerance) noexc
     cdef Aim aim
     cdef double axis[3]
     cdef double span = distance(limb.center, chain.target), angle
-    cdef int hip, i
+    cdef int hip, index, i
     if span < 1e-12 or distance(limb.center, chain.end) < 1e-12:
         return
     for i in range(3):
@@ -249,10 +249,11 @@ cdef inline void aim_hip(Chain* chain, const Limb* limb, double tolerance) noexc
     aim.chain, aim.count, aim.tolerance = chain, limb.hip_count, min(tolerance / 2, 1e-9)
     aim.best_error = aim.best_change = INFINITY
     for hip in range(aim.count):
-        aim.slots[hip] = chain.steps[limb.hips[hip]].slot
+        index = limb.hips[hip]
+        aim.slots[hip] = chain.steps[index].slot
         aim.best[hip] = chain.values[aim.slots[hip]]
         for i in range(3):
-            aim.axes[hip][i] = chain.steps[limb.hips[hip]].multiplier * chain.frames[limb.hips[hip] + 1].m[i][2]
+            aim.axes[hip][i] = chain.steps[index].multiplier * chain.frames[index + 1].m[i][2]
     split_among_hinges(&aim)
     for hip in range(aim.count):
         chain.values[aim.slots[hip]] = aim.best[hip]
