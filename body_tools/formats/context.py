@@ -38,6 +38,9 @@ class Report:
     def warn(self, location: Location | None, cause: str, fix: str = "") -> None:
         self.diagnostics[Diagnostic(location, cause, fix)] = None
 
+    def has_errors(self) -> bool:
+        return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+
     def suggest(self, name: str, valid: Collection[str], otherwise: str = "") -> str:
         """Advice that gives the valid name nearest to `name`."""
         self._comparisons += len(valid)
