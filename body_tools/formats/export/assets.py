@@ -44,6 +44,10 @@ class Assets:
         self.problems.add(f"{self._faults[file]}; the mesh is left out of", link)
         return None
 
+    def parts(self, file: MeshFile) -> list[Shape]:
+        """What a file that `load` has read holds, in its own frame and with its own looks."""
+        return self._resources.shapes([Shape(file)])
+
     def as_it_is(self, file: MeshFile) -> str | None:
         """The URI of a file that every program reads alike, or that body_tools could not convert."""
         if file not in self._adopted:
@@ -58,7 +62,7 @@ class Assets:
                     "meshes are passed on unread, without any file that they name", file.path.name
                 )
                 return self.store.adopt(file.path)
-            if suffix == ".stl" and _is_binary_stl(file.path) and self._resources.shapes([Shape(file)]):
+            if suffix == ".stl" and _is_binary_stl(file.path) and self.parts(file):
                 return self.store.adopt(file.path)
         except ModelError:
             pass  # `load` meets the same fault, and reports it.

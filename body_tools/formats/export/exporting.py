@@ -9,6 +9,7 @@ from pathlib import Path
 
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats.export.assets import Assets
+from body_tools.formats.export.body import body_text
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.srdf import srdf_text
 from body_tools.formats.export.stores import Output, file_stem
@@ -16,7 +17,7 @@ from body_tools.formats.export.urdf import urdf_text
 from body_tools.geometry.shapes import MeshFile
 from body_tools.model.body import Body
 
-EXPORT_FORMATS = ("urdf", "srdf")
+EXPORT_FORMATS = ("urdf", "srdf", "body")
 
 _SUFFIXES = {"urdf": (".urdf", ".xml"), "srdf": (".srdf", ".xml"), "body": (".body",)}
 
@@ -46,6 +47,8 @@ def export(body: Body, format: str, path: str | os.PathLike[str], *, mesh_prefix
     output, omissions = Output(target, _prefix(mesh_prefix, target)), Omissions()
     if format == "srdf":
         text = srdf_text(body, omissions)
+    elif format == "body":
+        text = body_text(body, Assets(output, omissions), omissions)
     else:
         text = urdf_text(body, Assets(output, omissions), omissions)
     return ExportResult(format, target, output.commit(text), omissions.lines())

@@ -24,6 +24,7 @@ from body_tools.model.parts import Link
 
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
 _WHITE = (1.0, 1.0, 1.0)
+_UNTURNED = IDENTITY[:3, :3], frozen([1, 1, 1])
 _Z_TO_Y = frozen([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 # Mesh files hold 32-bit floats.
 _LARGEST_COORDINATE = 1e38
@@ -86,7 +87,7 @@ class ShapeWriter:
             # Without the reference, the link would pass for one that touches nothing.
             if uri := self._store.placeholder(shape.geometry.path):
                 self._omissions.add("collision elements name a file that is not there", link)
-                yield _Geometry("mesh", {"filename": uri})
+                yield _placed_file(uri, *(rotation_and_scale(shape.transform) or _UNTURNED), shape)
             return
         pieces = []
         for part in parts:
@@ -109,10 +110,7 @@ class ShapeWriter:
         # A negative scale would turn the mesh inside out in RViz.
         if scale[0] < 0 or (uri := self._assets.as_it_is(shape.geometry)) is None:
             return None
-        attributes = (
-            {"filename": uri} if (scale == 1).all() else {"filename": uri, "scale": numbers_text(scale)}
-        )
-        return _Geometry("mesh", attributes, transform(shape.transform[:3, 3], R))
+        return _placed_file(uri, R, scale, shape)
 
     def _has_triangles(self, part: Shape, link: str) -> bool:
         mesh = part.tessellate()
@@ -165,6 +163,11 @@ def _add_geometry(parent: Element, role: str, geometry: _Geometry) -> Element:
     add_origin(element, geometry.T_link_geometry)
     SubElement(SubElement(element, "geometry"), geometry.tag, geometry.attributes)
     return element
+
+
+def _placed_file(uri: str, R: Array, scale: Array, shape: Shape) -> _Geometry:
+    attributes = {"filename": uri} if (scale == 1).all() else {"filename": uri, "scale": numbers_text(scale)}
+    return _Geometry("mesh", attributes, transform(shape.transform[:3, 3], R))
 
 
 def _is_plain(look: Appearance) -> bool:
