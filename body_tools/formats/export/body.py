@@ -52,7 +52,7 @@ def body_text(body: Body, assets: Assets, omissions: Omissions) -> str:
         sections.append(yaml_text({"extra_joints": [_extra_joint(j, angle_unit) for j in body.extra_joints]}))
     sections += [yaml_text({key: value}) for key, value in info.items()]
     omissions.add_if_any(
-        "mimic joints become independent, with the values that they have in each pose",
+        "mimic joints no longer follow their leaders",
         [joint.joint_name for joint in body.joints if joint.mimic],
     )
     omissions.add_if_any("the URDF's other elements are left out", UrdfExtras(body.urdf, omissions).tags())
