@@ -16,6 +16,7 @@ import itertools
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import coal
@@ -25,12 +26,21 @@ import pinocchio as pin
 
 import body_tools
 from benchmarks.timing import SR1, duration, interleave, print_target, print_times, shared
-from body_tools.collision import CollisionChecker
-from body_tools.geometry.primitives import Box, Cylinder
-from body_tools.geometry.shapes import MeshFile
-from body_tools.geometry.transforms import quaternion_from_rotation, rotation_from_axis_angle, transform
+from body_tools.collision import CollisionChecker, CollisionRule, suggest_rules
+from body_tools.geometry.mesh import TriangleMesh
+from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
+from body_tools.geometry.shapes import MeshFile, Shape, load_shapes
+from body_tools.geometry.transforms import (
+    is_rigid,
+    quaternion_from_rotation,
+    rotation_from_axis_angle,
+    transform,
+    transform_points,
+)
+from body_tools.model.body import Body
 
 HRP4C = "reference/models/HRP4C/HRP4C.body"
+HRP4C_VRML = "field-models/hrp4c/HRP4Cmain.wrl"
 OURS = "body_tools"
 
 # The peers' cylinders lie along Z.
@@ -89,6 +99,42 @@ class MuJoCo:
         return least
 
 
+def coal_geometry(shape, loader):
+    """coal's own primitive where it has one, or else a mesh; and its pose in the link."""
+    geometry, T = shape.geometry, shape.transform
+    if is_rigid(T):
+        if isinstance(geometry, MeshFile):
+            return loader.load(str(geometry.path)), T
+        if isinstance(geometry, Box):
+            return coal.Box(*geometry.size), T
+        if isinstance(geometry, Sphere):
+            return coal.Sphere(geometry.radius), T
+        if isinstance(geometry, Cylinder | Capsule):
+            make = coal.Cylinder if isinstance(geometry, Cylinder) else coal.Capsule
+            return make(geometry.radius, geometry.height), T @ T_Y_Z
+    elif isinstance(geometry, Sphere):
+        axes, scales, _ = np.linalg.svd(T[:3, :3])
+        return coal.Ellipsoid(*scales * geometry.radius), transform(T[:3, 3], axes * np.linalg.det(axes))
+    mesh, model = shape.tessellate(), coal.BVHModelOBBRSS()
+    model.beginModel(len(mesh.faces), len(mesh.vertices))
+    model.addVertices(transform_points(T, mesh.vertices))
+    model.addTriangles(mesh.faces.astype(np.int64))
+    model.endModel()
+    return model, np.eye(4)
+
+
+def one_mesh_for_each_link(body):
+    """coal cannot read VRML, so it is handed the triangles, in the form in which it is fastest."""
+    links = []
+    for link in body.links:
+        parts = [(shape.transform, shape.tessellate()) for shape in load_shapes(link.collision_shapes)]
+        corners = [transform_points(T, mesh.vertices)[mesh.faces] for T, mesh in parts]
+        vertices = np.concatenate([np.empty((0, 3, 3)), *corners]).reshape(-1, 3)
+        shapes = (Shape(TriangleMesh(vertices, np.arange(len(vertices)))),) if len(vertices) else ()
+        links.append(replace(link, collision_shapes=shapes))
+    return Body(body.name, links, additional=body.additional)
+
+
 class Pinocchio:
     """For a body with revolute and fixed joints. coal reads the mesh files itself."""
 
@@ -104,13 +150,7 @@ class Pinocchio:
                 T_joint_link = np.eye(4)
             carriers[link.name], objects[link.name] = (joint, T_joint_link), []
             for shape in link.collision_shapes:
-                geometry, T = shape.geometry, shape.transform
-                if isinstance(geometry, MeshFile):
-                    solid = loader.load(str(geometry.path))
-                elif isinstance(geometry, Cylinder):
-                    solid, T = coal.Cylinder(geometry.radius, geometry.height), T @ T_Y_Z
-                else:
-                    solid = coal.Box(*geometry.size)
+                solid, T = coal_geometry(shape, loader)
                 item = pin.GeometryObject(link.name, joint, pin.SE3(T_joint_link @ T), solid)
                 objects[link.name].append(self.geometry.addGeometryObject(item))
         for first, second in pairs:
@@ -135,17 +175,16 @@ def race(title, ours, name, theirs, poses, order, rounds):
     return np.median(times[name]) / np.median(times[OURS])
 
 
-def compare(model, make_peer, count, distance_count):
+def compare(title, checker, make_peer, count, distance_count):
     """How many times as fast as the peer we find the colliding pairs, and the least distance."""
-    body = body_tools.load(shared(model))
-    checker = CollisionChecker(body)
+    body = checker.body
     peer, name = make_peer(body, checker.pairs), make_peer.__name__
     poses = np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (count, len(body.joints)))
     collides = checker.batch_collides(poses)
     free = poses[~collides][:distance_count]
     agreed = np.mean([bool(peer.colliding(q[peer.order])) for q in poses] == collides)
     error = np.abs([peer.distance(q[peer.order]) for q in free] - checker.batch_distance(free)).max()
-    print(f"\n{body.name}: {len(checker.pairs)} pairs, {collides.mean():.0%} of {count} poses collide")
+    print(f"\n{title}: {len(checker.pairs)} pairs, {collides.mean():.0%} of {count} poses collide")
     print(f"  {name} agrees on {agreed:.1%} of the verdicts, and on the least distance to {error:.1e} m")
     return (
         race("Colliding pairs", checker.colliding, name, peer.colliding, poses, peer.order, 5),
@@ -179,16 +218,26 @@ def compare_set_up():
     return medians[OURS] / medians["Pinocchio"]
 
 
+def race_on_meshes(title, checker):
+    colliding, distance = compare(title, checker, Pinocchio, 300, 20)
+    print_target("colliding pairs, times as fast as Pinocchio with coal", colliding, at_least=10)
+    print_target("least distance, times as fast as Pinocchio with coal", distance, at_least=10)
+
+
 def main():
-    colliding, distance = compare(SR1, MuJoCo, 1000, 500)
-    print_target("SR1 colliding pairs, times as fast as MuJoCo", colliding, at_least=1)
-    print_target("SR1 least distance, times as fast as MuJoCo", distance, at_least=5)
-    colliding, distance = compare(HRP4C, Pinocchio, 500, 30)
+    colliding, distance = compare("SR1", CollisionChecker(body_tools.load(shared(SR1))), MuJoCo, 1000, 500)
+    print_target("colliding pairs, times as fast as MuJoCo", colliding, at_least=1)
+    print_target("least distance, times as fast as MuJoCo", distance, at_least=5)
+
+    race_on_meshes("HRP-4C, meshes and primitives", CollisionChecker(body_tools.load(shared(HRP4C))))
     seconds, memory = compare_set_up()
-    print_target("HRP-4C colliding pairs, times as fast as Pinocchio with coal", colliding, at_least=10)
-    print_target("HRP-4C least distance, times as fast as Pinocchio with coal", distance, at_least=10)
-    print_target("HRP-4C set-up time, as a share of theirs", seconds, at_most=1)
-    print_target("HRP-4C set-up memory, as a share of theirs", memory, at_most=1)
+    print_target("set-up time, as a share of theirs", seconds, at_most=1)
+    print_target("set-up memory, as a share of theirs", memory, at_most=1)
+
+    # This file has no rules, and without some every pose collides.
+    body = one_mesh_for_each_link(body_tools.load(shared(HRP4C_VRML)))
+    checker = CollisionChecker(body, [CollisionRule("disabled_link_chain_level", level=3)])
+    race_on_meshes("HRP-4C in VRML, meshes only", checker.with_rules(suggest_rules(checker, 100).rules))
 
 
 if __name__ == "__main__":
