@@ -3,12 +3,14 @@
 from libc.math cimport INFINITY, fabs
 from libc.stdlib cimport free
 
+from body_tools.geometry.convex cimport placed, turned
 from body_tools.geometry.gjk cimport touching_distance
 from body_tools.geometry.hierarchy cimport Tree
-from body_tools.geometry.oriented_box cimport OrientedBox, box_gap, place_box, positive_part
-from body_tools.geometry.proximity cimport Separation, measure
+from body_tools.geometry.lanes cimport Lanes, every_lane, lane, lanes_above, lanes_abs, lanes_max, lanes_of
+from body_tools.geometry.oriented_box cimport OrientedBox
+from body_tools.geometry.proximity cimport Separation, measure, outer_gap
 from body_tools.geometry.rigid cimport Pose, compose, invert
-from body_tools.geometry.vectors3 cimport Vector, plus_scaled
+from body_tools.geometry.vectors3 cimport Vector
 from body_tools.model.tree_kernel cimport Joint, place_links
 
 
@@ -23,10 +25,10 @@ ctypedef struct SolidPair:
     int second
 
 
-# A box along the world's axes.
+# A box along the world's axes, rounded outwards.
 ctypedef struct Bounds:
-    Vector center
-    Vector half
+    Lanes low
+    Lanes high
 
 
 ctypedef struct Candidate:
@@ -53,28 +55,35 @@ cdef inline void close_layout(Layout* layout) noexcept nogil:
 
 
 cdef inline void arrange(Layout* layout, const double* q, const Pose* T_world_root) noexcept nogil:
-    cdef OrientedBox box
-    cdef Vector half, axis
+    cdef const OrientedBox* box
+    cdef const Pose* T_world_link
+    cdef Lanes center, half
     cdef int index, i
-    cdef const Solid* solid
     place_links(layout.joints, layout.link_count, q, T_world_root, layout.T_world_links)
     for index in range(layout.solid_count):
-        solid = &layout.solids[index]
-        place_box(&layout.T_world_links[solid.link], &solid.tree.nodes.box, &box)
-        half = Vector(0, 0, 0)
+        box, T_world_link = &layout.solids[index].tree.box, &layout.T_world_links[layout.solids[index].link]
+        center = as_lanes(placed(T_world_link, box.center))
+        # An overflow makes this infinite, and the bounds then rule nothing out.
+        half = lanes_abs(center) * every_lane(3e-7)
         for i in range(3):
-            axis = box.axes[i]
-            half = plus_scaled(half, Vector(fabs(axis.x), fabs(axis.y), fabs(axis.z)), box.half[i])
-        layout.bounds[index].center, layout.bounds[index].half = box.center, half
+            half = half + lanes_abs(as_lanes(turned(T_world_link, box.axes[i]))) * every_lane(1.000001 * box.half[i])
+        layout.bounds[index].low, layout.bounds[index].high = center - half, center + half
+
+
+cdef inline Lanes as_lanes(Vector value) noexcept nogil:
+    return lanes_of(value.x, value.y, value.z, 0)
+
+
+cdef inline Lanes axis_gaps(const Bounds* bounds, SolidPair pair) noexcept nogil:
+    return lanes_max(
+        bounds[pair.first].low - bounds[pair.second].high, bounds[pair.second].low - bounds[pair.first].high
+    )
 
 
 cdef inline double squared_gap(const Layout* layout, int pair) noexcept nogil:
-    """The squared distance between the pair's bounds."""
-    cdef const Bounds* a = &layout.bounds[layout.pairs[pair].first]
-    cdef const Bounds* b = &layout.bounds[layout.pairs[pair].second]
-    cdef double x = positive_part(fabs(a.center.x - b.center.x) - (a.half.x + b.half.x))
-    cdef double y = positive_part(fabs(a.center.y - b.center.y) - (a.half.y + b.half.y))
-    cdef double z = positive_part(fabs(a.center.z - b.center.z) - (a.half.z + b.half.z))
+    """A lower bound on the pair's squared distance."""
+    cdef Lanes gaps = lanes_max(axis_gaps(layout.bounds, layout.pairs[pair]), every_lane(0))
+    cdef double x = lane(gaps, 0), y = lane(gaps, 1), z = lane(gaps, 2)
     return x * x + y * y + z * z
 
 
@@ -99,11 +108,14 @@ cdef inline void measure_pair(
 
 cdef inline int find_candidates(Layout* layout, double margin) noexcept nogil:
     """Lists in `candidates` the pairs whose bounds are within the margin, and returns how many they are."""
-    cdef double limit = (margin + touching_distance()) * (margin + touching_distance())
+    cdef Lanes limit = every_lane(1.000001 * (margin + touching_distance()))
+    cdef const Bounds* bounds = layout.bounds
+    cdef const SolidPair* pairs = layout.pairs
     cdef int pair, count = 0
     for pair in range(layout.pair_count):
-        layout.candidates[count].pair = pair
-        count += not squared_gap(layout, pair) > limit
+        if not lanes_above(axis_gaps(bounds, pairs[pair]), limit):
+            layout.candidates[count].pair = pair
+            count += 1
     return count
 
 
@@ -126,14 +138,12 @@ cdef inline int find_nearest(Layout* layout, Separation* best) noexcept nogil:
     cdef Candidate* heap = layout.candidates
     cdef const Tree* trees[2]
     cdef Pose T_first_second
-    cdef OrientedBox box
     cdef Separation found
     cdef double gap
     cdef int pair, nearest = -1, count = layout.pair_count
     best.distance = INFINITY
     for pair in range(count):
-        gap = squared_gap(layout, pair)
-        heap[pair].squared_gap, heap[pair].pair, heap[pair].refined = gap if gap > 0 else 0, pair, False
+        heap[pair].squared_gap, heap[pair].pair, heap[pair].refined = squared_gap(layout, pair), pair, False
     for pair in range(count // 2 - 1, -1, -1):
         sink(heap, count, pair)
     while count and best.distance > 0 and heap.squared_gap <= best.distance * best.distance:
@@ -145,8 +155,7 @@ cdef inline int find_nearest(Layout* layout, Separation* best) noexcept nogil:
             count -= 1
             heap[0] = heap[count]
         else:
-            place_box(&T_first_second, &trees[1].nodes.box, &box)
-            gap = box_gap(&trees[0].nodes.box, &box, best.distance)
+            gap = outer_gap(trees[0], trees[1], &T_first_second)
             # Overlaps keep their sign, so that the deepest, which most likely touches, comes first.
             if gap * gap > heap.squared_gap and (gap > 0 or heap.squared_gap == 0):
                 heap.squared_gap = gap * fabs(gap)

@@ -1,17 +1,17 @@
 from body_tools.geometry.convex cimport Convex, make_triangle
-from body_tools.geometry.oriented_box cimport OrientedBox
+from body_tools.geometry.oriented_box cimport FourBoxes, OrientedBox
 from body_tools.geometry.vectors3 cimport Vector
 
 
-# A leaf has `children` 0, and holds one piece. Otherwise the two children lie side by side.
+# A child is a node's index, or ~piece for a leaf, or 0 for none. Node 0 holds only the root.
 ctypedef struct Node:
-    OrientedBox box
-    int children
-    int piece
+    FourBoxes boxes
+    int children[4]
 
 
 # Pieces are numbered: triangles of closed surfaces, then the other triangles, then primitives.
 ctypedef struct Tree:
+    OrientedBox box
     Node* nodes
     const Vector* corners
     Convex* primitives

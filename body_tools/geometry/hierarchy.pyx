@@ -1,7 +1,7 @@
 """Builds a tree of oriented boxes over triangles and primitives."""
 
 from libc.math cimport INFINITY, copysign, fabs, sqrt
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, realloc
 
 from body_tools.geometry.convex cimport (
     BOX,
@@ -14,14 +14,21 @@ from body_tools.geometry.convex cimport (
     plus,
     support,
 )
+from body_tools.geometry.oriented_box cimport store_box
 from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus, plus_scaled, scaled
 
 import numpy as np
 
 # Below this depth pieces are split by count, which bounds the recursion of every query.
-cdef int DEEPEST_FREE_SPLIT = 48
+cdef int DEEPEST_FREE_SPLIT = 32
 
 KINDS = {"box": BOX, "cylinder": CYLINDER, "cone": CONE, "segment": SEGMENT, "ball": STRETCHED_BALL}
+
+
+ctypedef struct Part:
+    int* pieces
+    int count
+    OrientedBox box
 
 
 cdef class Hierarchy:
@@ -35,7 +42,7 @@ cdef class Hierarchy:
         tree.corners = <const Vector*>&corners[0, 0]
         tree.closed_count = closed_count
         tree.triangle_count, tree.primitive_count = len(corners), len(primitives)
-        tree.nodes = <Node*>calloc(2 * count - 1, sizeof(Node))
+        tree.nodes = <Node*>calloc(count, sizeof(Node))
         tree.primitives = <Convex*>calloc(len(primitives) + 1, sizeof(Convex))
         if tree.nodes == NULL or tree.primitives == NULL:
             raise MemoryError()
@@ -46,11 +53,17 @@ cdef class Hierarchy:
             shape += 1
 
         cdef int[::1] pieces = np.arange(count, dtype=np.intc)
-        cdef Vector axes[3]
-        axes[0], axes[1], axes[2] = Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1)
+        cdef Part whole
+        cdef OrientedBox frame
+        frame.axes[0], frame.axes[1], frame.axes[2] = Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1)
         with nogil:
-            build(tree, tree.nodes, 1, &pieces[0], count, axes, 0)
-        cdef const OrientedBox* box = &tree.nodes.box
+            make_part(tree, &pieces[0], count, &frame, &whole)
+            count = build(tree, tree.nodes, 1, &whole, 1, 0)
+        cdef Node* fewer = <Node*>realloc(tree.nodes, count * sizeof(Node))
+        if fewer != NULL:
+            tree.nodes = fewer
+        tree.box = whole.box
+        cdef const OrientedBox* box = &tree.box
         cdef double squared = 0
         for i in range(3):
             squared += (fabs(dot(box.center, box.axes[i])) + box.half[i]) ** 2
@@ -61,31 +74,63 @@ cdef class Hierarchy:
         free(self.tree.primitives)
 
 
-cdef int build(
-    Tree* tree, Node* node, int unused, int* pieces, int count, const Vector* parent_axes, int depth
-) noexcept nogil:
-    """Fills `node`, and puts its descendants from node `unused` on. Returns the next unused node."""
-    cdef OrientedBox inherited
-    if count == 1:
-        own_axes(tree, pieces[0], node.box.axes)
-        enclose(tree, pieces, 1, &node.box)
-        node.piece = pieces[0]
-        return unused
-    principal_axes(tree, pieces, count, node.box.axes)
-    enclose(tree, pieces, count, &node.box)
-    # Principal axes are arbitrary on a square or a cube, where the frame's own often fit exactly.
-    inherited.axes[0], inherited.axes[1], inherited.axes[2] = parent_axes[0], parent_axes[1], parent_axes[2]
-    enclose(tree, pieces, count, &inherited)
-    if not surface(&node.box) < surface(&inherited):
-        node.box = inherited
+cdef int build(Tree* tree, Node* node, int unused, const Part* parts, int count, int depth) noexcept nogil:
+    """Makes the parts the node's children, and puts their nodes from `unused` on. Returns the next unused."""
+    cdef Part quarters[4]
+    cdef int slot, quarter_count
+    for slot in range(4):
+        # Spare slots repeat a box, so that they never hold up a test of all four.
+        store_box(&node.boxes, slot, &parts[min(slot, count - 1)].box)
+    for slot in range(count):
+        if parts[slot].count == 1:
+            node.children[slot] = ~parts[slot].pieces[0]
+        else:
+            node.children[slot] = unused
+            quarter_count = quarter(tree, &parts[slot], quarters, depth < DEEPEST_FREE_SPLIT)
+            unused = build(tree, tree.nodes + unused, unused + 1, quarters, quarter_count, depth + 1)
+    return unused
 
-    cdef int left = split(tree, pieces, count, &node.box) if depth < DEEPEST_FREE_SPLIT else 0
-    if left == 0 or left == count:
-        left = count // 2
-    node.children = unused
-    cdef Node* children = tree.nodes + unused
-    unused = build(tree, children, unused + 2, pieces, left, node.box.axes, depth + 1)
-    return build(tree, children + 1, unused, pieces + left, count - left, node.box.axes, depth + 1)
+
+cdef int quarter(const Tree* tree, const Part* whole, Part* parts, bint by_place) noexcept nogil:
+    """Halves the largest part until there are four, and returns how many there are."""
+    cdef Part halved
+    cdef int index, largest, left, count
+    if whole.count <= 4:
+        for index in range(whole.count):
+            make_part(tree, whole.pieces + index, 1, &whole.box, &parts[index])
+        return whole.count
+    parts[0] = whole[0]
+    for count in range(1, 4):
+        largest = 0
+        for index in range(1, count):
+            if parts[largest].count == 1 or (
+                parts[index].count > 1 and surface(&parts[index].box) > surface(&parts[largest].box)
+            ):
+                largest = index
+        halved = parts[largest]
+        left = split(tree, halved.pieces, halved.count, &halved.box) if by_place else 0
+        if left == 0 or left == halved.count:
+            left = halved.count // 2
+        make_part(tree, halved.pieces, left, &halved.box, &parts[largest])
+        make_part(tree, halved.pieces + left, halved.count - left, &halved.box, &parts[count])
+    return 4
+
+
+cdef void make_part(
+    const Tree* tree, int* pieces, int count, const OrientedBox* parent, Part* part
+) noexcept nogil:
+    cdef OrientedBox inherited = parent[0]
+    part.pieces, part.count = pieces, count
+    if count == 1:
+        own_axes(tree, pieces[0], part.box.axes)
+        enclose(tree, pieces, 1, &part.box)
+        return
+    principal_axes(tree, pieces, count, part.box.axes)
+    enclose(tree, pieces, count, &part.box)
+    # Principal axes are arbitrary on a square or a cube, where the parent's often fit exactly.
+    enclose(tree, pieces, count, &inherited)
+    if not surface(&part.box) < surface(&inherited):
+        part.box = inherited
 
 
 cdef inline double surface(const OrientedBox* box) noexcept nogil:

@@ -13,3 +13,4 @@ cdef void measure(
     const Tree* first, const Tree* second, const Pose* T_first_second, double cutoff, double effort,
     Separation* out,
 ) noexcept nogil
+cdef double outer_gap(const Tree* first, const Tree* second, const Pose* T_first_second) noexcept nogil

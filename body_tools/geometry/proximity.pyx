@@ -1,22 +1,59 @@
 """The distance between two hierarchies."""
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY
 
-from body_tools.geometry.convex cimport Convex, length, place_convex, placed
+from body_tools.geometry.convex cimport Convex, length, origin_of, place_convex, placed
+from body_tools.geometry.enclosure cimport encloses
 from body_tools.geometry.gjk cimport convex_distance, touching_distance
 from body_tools.geometry.hierarchy cimport Node, get_piece
-from body_tools.geometry.oriented_box cimport OrientedBox, box_gap, place_box
+from body_tools.geometry.lanes cimport Lanes, every_lane, lane, lanes_above, lowest_bit
+from body_tools.geometry.oriented_box cimport Columns, box_gaps, store_columns
 from body_tools.geometry.rigid cimport invert
-from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus
+from body_tools.geometry.vectors3 cimport Vector
+
+
+# Of the boxes' single precision, as a share of the largest coordinate: over 30 units in the last place.
+cdef double ROUNDING = 2e-6
+# In metres. From this far, that rounding hides which triangles are nearest, and five digits must do.
+cdef double FAR_APART = 1000
 
 
 ctypedef struct Search:
+    Columns to_first
+    Columns to_second
     const Tree* first
     const Tree* second
-    Pose T_first_second
+    const Pose* T_first_second
+    double slack  # by how much a gap between boxes may be overstated
+    double least_gap
     double cutoff
     double effort
     Separation* result
+
+
+cdef inline double begin(
+    Search* search, const Tree* first, const Tree* second, const Pose* T_first_second, double cutoff
+) noexcept nogil:
+    """Returns the gap between the two outermost boxes."""
+    cdef double apart = length(origin_of(T_first_second)), reach = first.reach + second.reach
+    search.slack, search.least_gap = ROUNDING * (apart + reach), apart - reach
+    search.cutoff = max(cutoff, touching_distance())
+    store_columns(&search.to_first, T_first_second)
+    return true_gap(search, lane(gaps_of(search, first.nodes, &search.to_first, second.nodes, 0), 0))
+
+
+cdef Lanes gaps_of(const Search* search, const Node* a, const Columns* T_a_b, const Node* b, int slot) noexcept nogil:
+    return box_gaps(&a.boxes, T_a_b, &b.boxes, slot, search.cutoff + search.slack, search.cutoff > 1e-3)
+
+
+cdef inline double true_gap(const Search* search, float gap) noexcept nogil:
+    return gap - search.slack if search.least_gap < gap - search.slack < INFINITY else search.least_gap
+
+
+cdef double outer_gap(const Tree* first, const Tree* second, const Pose* T_first_second) noexcept nogil:
+    """A lower bound on the distance. Negative where the outermost boxes overlap, the more so the deeper."""
+    cdef Search search
+    return begin(&search, first, second, T_first_second, INFINITY)
 
 
 cdef void measure(
@@ -29,58 +66,61 @@ cdef void measure(
     than `effort` times the best so far.
     """
     cdef Search search
-    cdef OrientedBox box
-    search.cutoff = max(cutoff, touching_distance())
-    place_box(T_first_second, &second.nodes.box, &box)
-    cdef double gap = box_gap(&first.nodes.box, &box, search.cutoff)
+    cdef Pose T_second_first
+    cdef double gap = begin(&search, first, second, T_first_second, cutoff)
     out.distance = INFINITY
     if gap > search.cutoff:
         out.at_least = gap
         return
-    if gap <= 0 and find_enclosed_primitive(first, second, T_first_second, out.points):
+    invert(T_first_second, &T_second_first)
+    if gap <= 0 and find_enclosed_primitive(first, second, T_first_second, &T_second_first, out.points):
         out.distance = out.at_least = 0
         out.points[1] = out.points[0]
         return
-    out.at_least = INFINITY
-    search.first, search.second, search.T_first_second = first, second, T_first_second[0]
-    search.effort, search.result = effort, out
-    descend(&search, first.nodes, second.nodes, &box)
+    search.first, search.second, search.T_first_second = first, second, T_first_second
+    search.effort, search.result = min(effort, 1 - 1e-5) if search.least_gap > FAR_APART else effort, out
+    store_columns(&search.to_second, &T_second_first)
+    descend(&search, first.nodes, 0, second.nodes, 0)
+    out.at_least = min(out.distance, max(search.cutoff, gap))
 
 
-cdef void descend(Search* search, const Node* a, const Node* b, const OrientedBox* b_box) noexcept nogil:
-    """`b_box` is b's box in the first tree's frame."""
-    cdef OrientedBox boxes[2]
-    cdef double gaps[2]
-    cdef const Node* children
-    cdef int turn, child
-    if not a.children and not b.children:
-        measure_pieces(search, a.piece, b.piece)
+cdef void descend(Search* search, const Node* a, int a_slot, const Node* b, int b_slot) noexcept nogil:
+    """Searches below one child of each node: opens the larger, and takes its children nearest first."""
+    cdef int a_child = a.children[a_slot], b_child = b.children[b_slot]
+    if a_child < 0 and b_child < 0:
+        measure_pieces(search, ~a_child, ~b_child)
         return
-    cdef bint split_a = not b.children or (a.children and size(&a.box) > size(b_box))
-    if split_a:
-        children = search.first.nodes + a.children
-        for child in range(2):
-            gaps[child] = box_gap(&children[child].box, b_box, search.cutoff)
+    cdef const Node* opened
+    cdef Lanes found
+    cdef bint open_a = b_child < 0 or (a_child > 0 and size(a, a_slot) > size(b, b_slot))
+    if open_a:
+        opened = search.first.nodes + a_child
+        found = gaps_of(search, opened, &search.to_first, b, b_slot)
     else:
-        children = search.second.nodes + b.children
-        for child in range(2):
-            place_box(&search.T_first_second, &children[child].box, &boxes[child])
-            gaps[child] = box_gap(&a.box, &boxes[child], search.cutoff)
-    for turn in range(2):
-        child = turn ^ (gaps[1] < gaps[0])
-        if gaps[child] > search.cutoff:
-            search.result.at_least = min(search.result.at_least, gaps[child])
+        opened = search.second.nodes + b_child
+        found = gaps_of(search, opened, &search.to_second, a, a_slot)
+
+    cdef int slot, other, rest
+    cdef int pending = ~lanes_above(found, every_lane(search.cutoff + search.slack))
+    pending &= 3 | (opened.children[2] != 0) << 2 | (opened.children[3] != 0) << 3
+    while pending:
+        slot, rest = lowest_bit(pending), pending & (pending - 1)
+        while rest:
+            other, rest = lowest_bit(rest), rest & (rest - 1)
+            slot = other if lane(found, other) < lane(found, slot) else slot
+        pending &= ~(1 << slot)
+        if true_gap(search, lane(found, slot)) > search.cutoff:
             return
-        if split_a:
-            descend(search, children + child, b, b_box)
+        if open_a:
+            descend(search, opened, slot, b, b_slot)
         else:
-            descend(search, a, children + child, &boxes[child])
+            descend(search, a, a_slot, opened, slot)
         if search.result.distance == 0:
             return
 
 
-cdef inline double size(const OrientedBox* box) noexcept nogil:
-    return box.half[0] + box.half[1] + box.half[2]
+cdef inline float size(const Node* node, int slot) noexcept nogil:
+    return lane(node.boxes.half[0] + node.boxes.half[1] + node.boxes.half[2], slot)
 
 
 cdef void measure_pieces(Search* search, int first_piece, int second_piece) noexcept nogil:
@@ -90,9 +130,8 @@ cdef void measure_pieces(Search* search, int first_piece, int second_piece) noex
     points[0] = points[1] = Vector(0, 0, 0)
     get_piece(search.first, first_piece, &first)
     get_piece(search.second, second_piece, &second)
-    place_convex(&search.T_first_second, &second)
+    place_convex(search.T_first_second, &second)
     cdef double distance = convex_distance(&first, &second, search.cutoff, points)
-    result.at_least = min(result.at_least, distance)
     if distance <= search.cutoff:
         result.distance, result.points[0], result.points[1] = distance, points[0], points[1]
         # Going a little below it spares the many ties between parallel faces.
@@ -100,84 +139,19 @@ cdef void measure_pieces(Search* search, int first_piece, int second_piece) noex
 
 
 cdef bint find_enclosed_primitive(
-    const Tree* first, const Tree* second, const Pose* T_first_second, Vector* point
+    const Tree* first, const Tree* second, const Pose* T_first_second, const Pose* T_second_first,
+    Vector* point,
 ) noexcept nogil:
     """Whether the centre of a primitive of one tree is inside a closed mesh of the other."""
-    cdef Pose T_second_first
     cdef int index
     if first.closed_count:
         for index in range(second.primitive_count):
             point[0] = placed(T_first_second, second.primitives[index].origin)
             if encloses(first, point[0]):
                 return True
-    if second.closed_count and first.primitive_count:
-        invert(T_first_second, &T_second_first)
+    if second.closed_count:
         for index in range(first.primitive_count):
             point[0] = first.primitives[index].origin
-            if encloses(second, placed(&T_second_first, point[0])):
+            if encloses(second, placed(T_second_first, point[0])):
                 return True
     return False
-
-
-ctypedef struct Ray:
-    Vector start
-    Vector direction
-    int exits  # less the entries
-    bint grazed
-
-
-cdef bint encloses(const Tree* tree, Vector point) noexcept nogil:
-    """Whether a ray from the point leaves the closed surfaces more often than it enters them."""
-    cdef const OrientedBox* box = &tree.nodes.box
-    cdef Ray ray
-    cdef int attempt, i
-    for i in range(3):
-        if fabs(dot(minus(point, box.center), box.axes[i])) > box.half[i]:
-            return False
-    ray.start = point
-    for attempt in range(8):
-        # Directions that no modeller would line an edge up with.
-        ray.direction = Vector(0.5377 - 0.2113 * attempt, 0.3188 + 0.0731 * attempt * attempt, 0.8622)
-        ray.exits, ray.grazed = 0, False
-        follow(tree, tree.nodes, &ray)
-        if not ray.grazed:
-            return ray.exits > 0
-    return True
-
-
-cdef void follow(const Tree* tree, const Node* node, Ray* ray) noexcept nogil:
-    cdef Vector offset = minus(node.box.center, ray.start)
-    cdef double enters = 0, leaves = INFINITY, rate, middle, half
-    cdef int i
-    for i in range(3):
-        rate = dot(ray.direction, node.box.axes[i])
-        if rate != 0:
-            middle = dot(offset, node.box.axes[i]) / rate
-            half = (node.box.half[i] + touching_distance()) / fabs(rate)
-            enters, leaves = max(enters, middle - half), min(leaves, middle + half)
-    if enters > leaves:
-        return
-    if node.children:
-        follow(tree, tree.nodes + node.children, ray)
-        follow(tree, tree.nodes + node.children + 1, ray)
-    elif node.piece < tree.closed_count:
-        count_crossing(tree.corners + 3 * <Py_ssize_t>node.piece, ray)
-
-
-cdef void count_crossing(const Vector* corners, Ray* ray) noexcept nogil:
-    cdef Vector seen[3]
-    cdef double side, doubt
-    cdef int i, left = 0, right = 0
-    for i in range(3):
-        seen[i] = minus(corners[i], ray.start)
-    for i in range(3):
-        side = dot(ray.direction, cross(seen[i], seen[(i + 1) % 3]))
-        doubt = 1e-13 * length(seen[i]) * length(seen[(i + 1) % 3])
-        left += side > doubt
-        right += side < -doubt
-    if left and right:
-        return
-    if left + right < 3:
-        ray.grazed = True
-    elif (dot(seen[0], cross(minus(seen[1], seen[0]), minus(seen[2], seen[0]))) > 0) == (left == 3):
-        ray.exits += 1 if left else -1
