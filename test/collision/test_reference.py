@@ -10,40 +10,61 @@ from collision_models import coal_distance, coal_shape
 from shared_models import every_model, expected, pose_of, shared
 
 import body_tools
-from body_tools.collision import CollisionChecker
+from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.geometry.mesh import TriangleMesh
-from body_tools.geometry.shapes import load_shapes
+from body_tools.geometry.shapes import MeshFile, load_shapes
 from body_tools.geometry.transforms import transform_points
 
-MISSING_MESHES = "jaxon_red.yaml"
-
-
-def loaded(model, key):
-    reference = expected(model)
-    if not reference.get(key):
-        pytest.skip(f"Choreonoid has no {key} for this file")
-    try:
-        return body_tools.load(shared(model)), reference[key]
-    except body_tools.ModelError:
-        # Choreonoid goes on without a SubBody that fails, and body_tools does not.
-        if "sub_body" in model and key == "self_collision":
-            pytest.skip("refused on purpose")
-        raise
+WITHOUT_MESHES = "jaxon_red.yaml"
+REFUSED = "reference/cases/sub_body_unloadable.body"
 
 
 def with_key(key):
-    return [model for model in every_model() if not isinstance(model, str) or expected(model).get(key)]
+    """Leaves out the model with no meshes, and the one whose failed SubBody Choreonoid goes on without."""
+    return [
+        model
+        for model in every_model()
+        if not isinstance(model, str)
+        or (expected(model).get(key) and not model.endswith((WITHOUT_MESHES, REFUSED)))
+    ]
+
+
+def links_without_their_mesh(body):
+    return tuple(
+        link.name
+        for link in body.links
+        if any(
+            isinstance(s.geometry, MeshFile) and not s.geometry.path.exists() for s in link.collision_shapes
+        )
+    )
+
+
+def checker_of(body):
+    """Choreonoid's results were made with an empty scene for each missing file: JAXON's four fingers."""
+    return CollisionChecker(body, [CollisionRule("disabled_links", links_without_their_mesh(body))])
 
 
 @pytest.mark.parametrize("model", with_key("self_collision"))
 def test_pairs_equal_choreonoids(model):
-    body, reference = loaded(model, "self_collision")
-    checker = CollisionChecker(body)
-    if model.endswith(MISSING_MESHES):
-        assert checker.pairs
-    else:
-        assert checker.pairs == [tuple(pair) for pair in reference["pairs"]]
-        assert sorted(checker.rules.disabled_links) == sorted(reference["excluded_links"])
+    body, reference = body_tools.load(shared(model)), expected(model)["self_collision"]
+    assert checker_of(body).pairs == [tuple(pair) for pair in reference["pairs"]]
+    assert sorted(CollisionChecker(body).rules.disabled_links) == sorted(reference["excluded_links"])
+
+
+@pytest.mark.parametrize(
+    ("model", "lost_links", "file"),
+    [
+        ("jsk_choreonoid/share/model/JAXON_RED_WITH_BUSH/jaxon_red.yaml", 39, "CHEST_LINK0.wrl"),
+        ("rtmros_choreonoid/jvrc_models/JAXON_JVRC/JAXON_JVRCmain_hrpsys_bush.wrl", 4, "FINGER_BB_0.wrl"),
+    ],
+)
+def test_queries_on_jaxon_fail_and_name_a_missing_mesh(model, lost_links, file):
+    body = body_tools.load(shared(f"field-models/jaxon/src/{model}"))
+    checker, lost = CollisionChecker(body), links_without_their_mesh(body)
+    assert len(lost) == lost_links
+    assert set(lost) <= {name for pair in checker.pairs for name in pair}
+    with pytest.raises(body_tools.ModelError, match=file):
+        checker.colliding(body.standard_pose)
 
 
 def lies_inside(shape, T_world_shape, surface, T_world_surface):
@@ -77,12 +98,8 @@ cached_coal_shape = cache(coal_shape)
 
 @pytest.mark.parametrize("model", with_key("collision_samples"))
 def test_verdicts_equal_choreonoids_or_come_from_exact_solids(model):
-    body, samples = loaded(model, "collision_samples")
-    checker = CollisionChecker(body)
-    if model.endswith(MISSING_MESHES):
-        with pytest.raises(body_tools.ModelError, match=r"\.wrl"):
-            checker.colliding(body.standard_pose)
-        return
+    body, samples = body_tools.load(shared(model)), expected(model)["collision_samples"]
+    checker = checker_of(body)
     shapes = cache(lambda name: load_shapes(body.link(name).collision_shapes))
     for sample in samples:
         q = pose_of(body, sample["q"])
