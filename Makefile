@@ -33,7 +33,7 @@ test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
 lint: $(VENV)/has-lint
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/cython-lint $(KERNELS)
+	@PATH="$(abspath $(VENV))/bin:$$PATH" cython-lint $(KERNELS)
 	$(VENV)/bin/mypy
 
 bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/placo/installed

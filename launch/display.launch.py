@@ -1,8 +1,7 @@
 """A model in RViz with no robot: the nodes of robot.launch.py, the standard pose or sliders, and RViz."""
 
-from launch import LaunchDescription
-
 from body_tools.ros.launching import display_launch
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import argparse
 import os
-import tempfile
 from typing import Any
 
 from body_tools.cli import options
-from body_tools.errors import BodyToolsError
 from body_tools.formats import DEMO_MODEL
 from body_tools.model.body import Body
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
-from body_tools.ros.processes import parameter_arguments, private_ros_environment, running_nodes
-
-_PROGRAMS = ("body_state_publisher", "body_query_server")
+from body_tools.ros.processes import private_ros_environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", nargs="?", default=str(DEMO_MODEL), help="(our own humanoid)")
+    parser.add_argument(
+        "model", metavar="MODEL", nargs="?", default=str(DEMO_MODEL), help="(our own humanoid)"
+    )
     parser.add_argument("-o", "--output", default="demo.png", help="the picture of the IK result (demo.png)")
     options.add_json(parser)
 
@@ -29,7 +27,9 @@ def run(arguments: argparse.Namespace) -> int:
     # The demo publishes joint states, which must never reach a real robot's nodes.
     os.environ.update(private_ros_environment())
     require_ros()
-    report = _query_nodes(body, os.path.abspath(arguments.model))
+    from body_tools.ros.demo import run_demo
+
+    report = run_demo(body, os.path.abspath(arguments.model))
     ik, collisions = report["ik"], report["collisions"]
     picture = render(body, body.configuration(ik["q"]), ik["T_world_root"], colliding=collisions["colliding"])
     picture.save(arguments.output)
@@ -38,32 +38,6 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print_report(body, report, arguments.output)
     return 0 if ik["success"] and collisions["success"] else 1
-
-
-def _query_nodes(body: Body, model_file: str) -> dict[str, Any]:
-    import rclpy
-    from rclpy.signals import SignalHandlerOptions
-
-    from body_tools.ros.demo import run_demo
-    from body_tools.ros.demo_client import DemoClient
-
-    with (
-        tempfile.TemporaryFile() as log,
-        running_nodes(_PROGRAMS, parameter_arguments("model_file", model_file), log) as children,
-    ):
-
-        def check_nodes() -> None:
-            if any(child.poll() is not None for child in children):
-                log.seek(0)
-                raise BodyToolsError(f"a node has ended:\n{log.read().decode(errors='replace')}")
-
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-        client = DemoClient(check_nodes)
-        try:
-            return run_demo(client, body)
-        finally:
-            client.destroy_node()
-            rclpy.shutdown()
 
 
 def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:

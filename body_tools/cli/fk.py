@@ -36,7 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     width = max(len(name) for name in [*poses, "centre of mass"])
     print(f"{'':{width}}  {'x, y, z (m)':>23}   {'roll, pitch, yaw (rad)':>23}")
     for name, T in poses.items():
-        print(f"{name:{width}}  {options.format_numbers(T[:3, 3])}   {options.format_numbers(rpy_from_rotation(T))}")
+        position, angles = (
+            options.format_numbers(T[:3, 3]),
+            options.format_numbers(rpy_from_rotation(T[:3, :3])),
+        )
+        print(f"{name:{width}}  {position}   {angles}")
     if center is not None and not arguments.frames:
         print(f"{'centre of mass':{width}}  {options.format_numbers(center)}")
     return 0

@@ -53,7 +53,12 @@ def _as_data(body: Body) -> dict[str, Any]:
         "devices": [{"name": d.name, "type": d.type, "link": d.link, "id": d.id} for d in body.devices],
         "frames": list(body.frames),
         "feet": [
-            {"link": foot.link, "sole_frame": sole.name, "side": body.side_of(foot), "sole_center": foot.sole_center}
+            {
+                "link": foot.link,
+                "sole_frame": sole.name,
+                "side": body.side_of(foot),
+                "sole_center": foot.sole_center,
+            }
             for foot, sole in zip(body.feet, body.sole_frames, strict=True)
         ],
         "link_group": _group_as_data(body.link_group),
@@ -81,12 +86,16 @@ def _print_summary(body: Body) -> None:
             notes = [f"link {joint.name}"] if joint.name != joint.joint_name else []
             notes += [f"mimics {joint.mimic.joint}"] if joint.mimic else []
             values = options.format_numbers((joint.lower, joint.upper, standard))
-            print(f"{number:>4}  {joint.joint_name:{width}}  {joint.joint_type:10} {values}  {', '.join(notes)}".rstrip())
+            row = f"{number:>4}  {joint.joint_name:{width}}  {joint.joint_type:10} {values}"
+            print(f"{row}  {', '.join(notes)}".rstrip())
     presets = body.additional.ik_presets or {}
     sections = {
-        "devices": [f"{device.name or '(unnamed)'}: {device.type} on {device.link}" for device in body.devices],
+        "devices": [
+            f"{device.name or '(unnamed)'}: {device.type} on {device.link}" for device in body.devices
+        ],
         "feet": [
-            f"{sole.name}: {options.format_numbers(foot.sole_center)} in {foot.link} {body.side_of(foot) or ''}"
+            f"{sole.name}: {options.format_numbers(foot.sole_center)} in {foot.link} "
+            + (body.side_of(foot) or "")
             for foot, sole in zip(body.feet, body.sole_frames, strict=True)
         ],
         "link groups": [f"{group.name}: {len(group.link_names)} links" for group in body.link_group.groups],

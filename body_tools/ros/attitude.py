@@ -57,7 +57,9 @@ class AttitudeFeed:
         x, y, z, w = attitude.xyzw
         # The rotation's last row is the world's Z in the sensor's frame.
         up = 2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)
-        stream.set_attitude(body.link_index(frame.link), frame.T_link_frame[:3, :3].dot(up).tolist(), attitude.stamp)
+        stream.set_attitude(
+            body.link_index(frame.link), frame.T_link_frame[:3, :3].dot(up).tolist(), attitude.stamp
+        )
         self.problem = "its stamps, or the joints above its frame, are older than max_state_age"
 
     def _keep(self, message: bytes, _arrival: int) -> None:

@@ -27,7 +27,11 @@ def move_center_of_mass(model: ServedModel, request: Any, reply: Any) -> None:
     else:
         place = over
     feet = _feet(model, request)
-    fill_answer(reply, state, model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options))
+    fill_answer(
+        reply,
+        state,
+        model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options),
+    )
 
 
 def set_stance_width(model: ServedModel, request: Any, reply: Any) -> None:

@@ -34,7 +34,9 @@ class CollisionMonitor:
         try:
             self._check(model, status)
         except Exception as error:
-            status.state = CollisionStatus.STALE if isinstance(error, RequestError) else CollisionStatus.FAILED
+            status.state = (
+                CollisionStatus.STALE if isinstance(error, RequestError) else CollisionStatus.FAILED
+            )
             status.message, status.distance, status.pairs = self._node.explain(error), math.nan, []
         self._status.publish(status)
         if self._markers.get_subscription_count():

@@ -36,7 +36,9 @@ def get_collision_pairs(model: ServedModel, request: Any, reply: Any) -> None:
         verdict = checker.explain(pair.first, pair.second)
         reply.verdicts.append(PairVerdict(pair=pair, checked=verdict.checked, reason=verdict.reason))
     if checker.rules.uses_default:
-        reply.message = f"the model has no rules, so the default chain level {checker.rules.default_chain_level} applies"
+        reply.message = (
+            f"the model has no rules, so the default chain level {checker.rules.default_chain_level} applies"
+        )
 
 
 def check_collisions(model: ServedModel, request: Any, reply: Any) -> None:
@@ -105,7 +107,9 @@ def add_body(model: ServedModel, request: Any, reply: Any) -> None:
 
 def move_body(model: ServedModel, request: Any, _reply: Any) -> None:
     other = model.world.other(request.name)
-    model.world.move(request.name, _stamped_pose(model, request), _with_given(other.body, other.q, request.state))
+    model.world.move(
+        request.name, _stamped_pose(model, request), _with_given(other.body, other.q, request.state)
+    )
 
 
 def remove_body(model: ServedModel, request: Any, reply: Any) -> None:

@@ -37,7 +37,11 @@ def other_bodies_from_parameters(node: ModelNode) -> dict[str, OtherBody]:
         if not values["model_file"]:
             raise InputError(f"other_bodies lists '{name}', so other_body.{name}.model_file must be set")
         body, pose = load(os.path.expanduser(values["model_file"])), values["pose"]
-        T = transform(pose[:3], rotation_from_quaternion(pose[3:] or (0, 0, 0, 1))) if pose else body.T_world_root
+        T = (
+            transform(pose[:3], rotation_from_quaternion(pose[3:] or (0, 0, 0, 1)))
+            if pose
+            else body.T_world_root
+        )
         switches = values["collision_detection"], values["self_collision_detection"]
         others[name] = OtherBody(body, T, body.initial_pose, *switches, values["frame_id"])
     return others
@@ -47,7 +51,12 @@ class CollisionWorld:
     """A checker never changes, so a query keeps the one that it started with."""
 
     def __init__(
-        self, settings: dict[str, Any], states: StateSource, frames: QueryFrames, body: Body, others: dict[str, OtherBody]
+        self,
+        settings: dict[str, Any],
+        states: StateSource,
+        frames: QueryFrames,
+        body: Body,
+        others: dict[str, OtherBody],
     ) -> None:
         self._states, self._frames, self._body = states, frames, body
         self._is_on = settings["collision_detection"]
@@ -93,7 +102,9 @@ class CollisionWorld:
     def checker_to_avoid(self, extra_rules: str) -> CollisionChecker:
         """For IK, which cannot help two other bodies that touch each other."""
         if not self._is_on:
-            raise InputError("avoid_collisions cannot be honoured: the parameter collision_detection is false")
+            raise InputError(
+                "avoid_collisions cannot be honoured: the parameter collision_detection is false"
+            )
         return self.checker(extra_rules).with_robot_pairs_only().prepare()
 
     def other(self, name: str) -> OtherBody:

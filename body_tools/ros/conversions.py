@@ -10,7 +10,12 @@ from geometry_msgs.msg import Point, Pose, Transform
 from sensor_msgs.msg import JointState
 
 from body_tools.errors import InputError
-from body_tools.geometry.transforms import Array, quaternion_from_rotation, rotation_from_quaternion, transform
+from body_tools.geometry.transforms import (
+    Array,
+    quaternion_from_rotation,
+    rotation_from_quaternion,
+    transform,
+)
 from body_tools.model.body import Body
 
 

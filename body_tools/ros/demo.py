@@ -2,29 +2,54 @@
 
 from __future__ import annotations
 
+import tempfile
 from typing import Any
 
 import numpy as np
+import rclpy
 from body_tools_msgs.srv import CheckCollisions, ComputeFK, GetCollisionPairs, GetStandardPose, SolveIK
 from geometry_msgs.msg import PoseStamped
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
-from body_tools.errors import InputError
+from body_tools.errors import BodyToolsError, InputError
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.ros.conversions import joint_state_message, transform_of
 from body_tools.ros.demo_client import DemoClient
+from body_tools.ros.processes import parameter_arguments, running_nodes
 
+_PROGRAMS = ("body_state_publisher", "body_query_server")
 # Of the root's height above the soles.
 _CROUCH = 0.1
 # Radians, for each joint of a body with no feet.
 _BEND = 0.3
 
 
-def run_demo(client: DemoClient, body: Body) -> dict[str, Any]:
-    """Returns what the nodes answered, as plain data."""
+def run_demo(body: Body, model_file: str) -> dict[str, Any]:
+    """Starts the nodes, and returns what they answered, as plain data."""
     if not body.joints:
         raise InputError(f"'{body.name}' has no joint for the demo to move")
+    with (
+        tempfile.TemporaryFile() as log,
+        running_nodes(_PROGRAMS, parameter_arguments("model_file", model_file), log) as children,
+    ):
+
+        def check_nodes() -> None:
+            if any(child.poll() is not None for child in children):
+                log.seek(0)
+                raise BodyToolsError(f"a node has ended:\n{log.read().decode(errors='replace')}")
+
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        client = DemoClient(check_nodes)
+        try:
+            return _main_job(client, body)
+        finally:
+            client.destroy_node()
+            rclpy.shutdown()
+
+
+def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
     root = body.root.name
     standard = client.call("get_standard_pose", GetStandardPose).pose
     watched = [sole.name for sole in body.sole_frames] or [_farthest_link(body)]
@@ -86,4 +111,6 @@ def _bent(body: Body) -> JointState:
         _BEND * (joint.joint_type == "revolute" and joint.joint_name not in body.passive_joint_names)
         for joint in body.joints
     ]
-    return joint_state_message(body, np.clip(body.standard_pose + bends, body.lower_limits, body.upper_limits), 0)
+    return joint_state_message(
+        body, np.clip(body.standard_pose + bends, body.lower_limits, body.upper_limits), 0
+    )

@@ -65,10 +65,14 @@ class Dispatcher:
         self._wakers: list[GuardCondition] = []
         self._service_threads = 0
 
-    def stream(self, node: Node, kind: Any, topic: str, callback: Callable[[bytes], None], **options: Any) -> None:
+    def stream(
+        self, node: Node, kind: Any, topic: str, callback: Callable[[bytes], None], **options: Any
+    ) -> None:
         """Calls `callback` with each serialised message as it arrives, on a thread of its own."""
         group = self._bypass if self.is_fast else MutuallyExclusiveCallbackGroup()
-        subscription = node.create_subscription(kind, topic, callback, callback_group=group, raw=True, **options)
+        subscription = node.create_subscription(
+            kind, topic, callback, callback_group=group, raw=True, **options
+        )
         if not self.is_fast:
             return
         wait_set = rclpy_private.WaitSet(node, self._waker(node), subscriptions=[subscription])
@@ -96,11 +100,15 @@ class Dispatcher:
         for subscription in node.subscriptions if self.is_fast else ():
             if subscription.msg_type.__name__ == "Clock":
                 subscription.callback_group = self._bypass
-                return PolledSubscription(subscription, lambda message, _, s=subscription: s.callback(message))  # type: ignore[misc]
+                return PolledSubscription(
+                    subscription, lambda message, _, s=subscription: s.callback(message)
+                )  # type: ignore[misc]
         return PolledSubscription(None, print)
 
-    def serve(self, node: Node, handlers: dict[str, tuple[Any, Callable[[Any, Any], Any]]], threads: int) -> None:
-        """Answers up to `threads` requests at once. `handlers` maps a service's name to its type and handler."""
+    def serve(
+        self, node: Node, handlers: dict[str, tuple[Any, Callable[[Any, Any], Any]]], threads: int
+    ) -> None:
+        """Answers up to `threads` requests at once. `handlers` has each service's type and handler."""
         group = self._bypass if self.is_fast else ReentrantCallbackGroup()
         services = [
             node.create_service(kind, name, handler, callback_group=group)
@@ -127,7 +135,9 @@ class Dispatcher:
     def start(self, node: Node, on_crash: Callable[[], object]) -> None:
         self._executor: Executor = SingleThreadedExecutor()
         if not self.is_fast:
-            node.get_logger().warning("this rclpy lacks the private calls of the fast path; using its executor")
+            node.get_logger().warning(
+                "this rclpy lacks the private calls of the fast path; using its executor"
+            )
             self._executor = MultiThreadedExecutor(self._service_threads + 2)
         self._executor.add_node(node)
 
@@ -144,7 +154,9 @@ class Dispatcher:
                     node.get_logger().fatal(f"stopping on an internal error:\n{traceback.format_exc()}")
                     on_crash()
 
-        self._threads = [threading.Thread(target=run, args=[loop], daemon=True) for loop in [*self._loops, spin]]
+        self._threads = [
+            threading.Thread(target=run, args=[loop], daemon=True) for loop in [*self._loops, spin]
+        ]
         for thread in self._threads:
             thread.start()
 

@@ -23,11 +23,11 @@ _MOST_NAMES = 40
 _LIMIT_SLACK = 1e-6
 
 _ADVICE = {
-    Problem.MALFORMED: "dropped a joint state that cannot be decoded or has a negative stamp; check the driver",
+    Problem.MALFORMED: "dropped a joint state that is malformed or has a negative stamp; check the driver",
     Problem.NO_POSITIONS: "ignored a joint state with no positions; have the driver fill in `position`",
     Problem.UNEQUAL_LENGTHS: (
-        "dropped a joint state whose `name` and `position` differ in length; have the driver give one position "
-        "for each name"
+        "dropped a joint state whose `name` and `position` differ in length; have the driver give one "
+        "position for each name"
     ),
     Problem.ZERO_STAMP: (
         "joint states have a zero stamp, so TF gets this node's time instead (none before /clock under "
@@ -82,8 +82,8 @@ class DriverHealth:
         if missing and now - self._last_heard >= _PATIENCE:
             if self._node.may_warn("silence"):
                 self._node.get_logger().warning(
-                    f"no joint states on {self._topic} for {now - self._last_heard:.0f} s; start the driver, or "
-                    "remap joint_states to its topic, and check the namespace and ROS_DOMAIN_ID"
+                    f"no joint states on {self._topic} for {now - self._last_heard:.0f} s; start the driver, "
+                    "or remap joint_states to its topic, and check the namespace and ROS_DOMAIN_ID"
                 )
         elif missing and rate and now - self._first_heard >= 0.9 and self._node.may_warn("missing"):
             self._node.get_logger().warning(
@@ -122,7 +122,9 @@ def _name_joints(problem: Problem, message: bytes, body: Body) -> str:
     except (RuntimeError, ValueError):
         return _ADVICE[Problem.MALFORMED]
     if problem == Problem.NON_FINITE:
-        names = [name for name, value in zip(state.name, state.position, strict=False) if not math.isfinite(value)]
+        names = [
+            name for name, value in zip(state.name, state.position, strict=False) if not math.isfinite(value)
+        ]
         return f"dropped a NaN or infinite position of {_listed(names)}; check those encoders"
     known = {link.joint_name for link in body.links}
     unknown = [name for name in state.name if name not in known]

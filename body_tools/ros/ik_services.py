@@ -28,7 +28,9 @@ from body_tools.ros.served_model import ServedModel
 
 def solve_ik(model: ServedModel, request: Any, reply: Any) -> None:
     # The request has an IKTarget's fields. It may leave them empty and list every target in more_targets.
-    goals = [request, *request.more_targets] if request.link or not request.more_targets else request.more_targets
+    goals = (
+        [request, *request.more_targets] if request.link or not request.more_targets else request.more_targets
+    )
     solver = _solver(model, request, goals)
     Ts_frame_target = [_target(goal.target.pose, goal, solver, "the target") for goal in goals]
     state, options = seed_and_options(model, request, solver.required_joints)
@@ -61,7 +63,9 @@ def solve_ik_path(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def seed_and_options(model: ServedModel, request: Any, joints: Iterable[str]) -> tuple[RobotState, dict[str, Any]]:
+def seed_and_options(
+    model: ServedModel, request: Any, joints: Iterable[str]
+) -> tuple[RobotState, dict[str, Any]]:
     """For any request that moves joints. `joints` are those whose values in the seed its answer rests on."""
     options = {"max_joint_step": request.max_joint_step or None}
     if request.avoid_collisions:
@@ -78,7 +82,9 @@ def fill_answer(reply: Any, state: RobotState, result: IKResult, T_world_frame: 
     reply.success, reply.message, reply.reason = result.success, result.message, str(result.reason)
     fill_joint_state(reply.solution, state.body, result.q, 0)
     in_world = T_world_frame is IDENTITY
-    fill_pose(reply.root_pose, result.T_world_root if in_world else inverse(T_world_frame) @ result.T_world_root)
+    fill_pose(
+        reply.root_pose, result.T_world_root if in_world else inverse(T_world_frame) @ result.T_world_root
+    )
     reply.position_error, reply.orientation_error = result.position_error, result.orientation_error
     reply.moved_joints, reply.restarted = result.moved_joints, result.restarted
     reply.largest_joint_step, reply.iterations = result.largest_joint_step, result.iterations

@@ -70,7 +70,9 @@ def _link_groups(body: Body) -> list[LinkGroup]:
     pending = [(body.link_group, -1)]
     while pending:
         group, parent = pending.pop()
-        pending += [(member, len(messages)) for member in reversed(group.members) if not isinstance(member, str)]
+        pending += [
+            (member, len(messages)) for member in reversed(group.members) if not isinstance(member, str)
+        ]
         messages.append(LinkGroup(name=group.name, parent=parent, links=group.link_names))
     return messages
 

@@ -134,7 +134,9 @@ def _compiler() -> str | None:
 def _missing_openssl() -> list[str]:
     """Fast DDS's CMake files look for it."""
     compiler, probe = _compiler(), b"#include <openssl/ssl.h>\n"
-    found = compiler and not subprocess.run([compiler, "-E", "-"], input=probe, capture_output=True).returncode
+    found = (
+        compiler and not subprocess.run([compiler, "-E", "-"], input=probe, capture_output=True).returncode
+    )
     return [] if found else ["libssl-dev"]
 
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import yaml
 from ament_index_python import get_package_share_directory
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
@@ -21,6 +20,7 @@ from body_tools.errors import InputError
 from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
 from body_tools.ros.rviz_config import rviz_config
+from launch import LaunchContext, LaunchDescription
 
 _BOOLEANS = ["true", "false", "True", "False"]
 
@@ -42,18 +42,28 @@ def display_launch() -> LaunchDescription:
     )
 
 
-def _description(nodes: Callable[[LaunchContext], list[Any]], *arguments: DeclareLaunchArgument) -> LaunchDescription:
+def _description(
+    nodes: Callable[[LaunchContext], list[Any]], *arguments: DeclareLaunchArgument
+) -> LaunchDescription:
     shared = [
-        DeclareLaunchArgument("namespace", default_value="", description="For the nodes, topics and services"),
-        DeclareLaunchArgument("frame_prefix", default_value="", description="Before every frame, such as r1/"),
-        DeclareLaunchArgument("params_file", default_value="", description="Parameters that override config/"),
+        DeclareLaunchArgument(
+            "namespace", default_value="", description="For the nodes, topics and services"
+        ),
+        DeclareLaunchArgument(
+            "frame_prefix", default_value="", description="Before every frame, such as r1/"
+        ),
+        DeclareLaunchArgument(
+            "params_file", default_value="", description="Parameters that override config/"
+        ),
         _switch("use_sim_time", False, "Take the time from /clock"),
     ]
     return LaunchDescription([*arguments, *shared, OpaqueFunction(function=nodes)])
 
 
 def _switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
-    return DeclareLaunchArgument(name, default_value=str(default).lower(), choices=_BOOLEANS, description=description)
+    return DeclareLaunchArgument(
+        name, default_value=str(default).lower(), choices=_BOOLEANS, description=description
+    )
 
 
 def _is_on(context: LaunchContext, name: str) -> bool:
@@ -71,13 +81,23 @@ def _robot_nodes(context: LaunchContext) -> list[Node]:
 
 def _display_nodes(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
-    actions = [_our_node(context, "body_state_publisher", on_exit=Shutdown()), _our_node(context, "body_query_server")]
+    actions = [
+        _our_node(context, "body_state_publisher", on_exit=Shutdown()),
+        _our_node(context, "body_query_server"),
+    ]
     body = load(os.path.expanduser(given["model"]))
     clock = {"use_sim_time": _is_on(context, "use_sim_time")}
     if _is_on(context, "gui"):
-        zeros = {f"zeros.{name}": value for name, value in zip(body.joint_names, body.standard_pose.tolist(), strict=True)}
+        zeros = {
+            f"zeros.{name}": value
+            for name, value in zip(body.joint_names, body.standard_pose.tolist(), strict=True)
+        }
         package = "joint_state_publisher_gui"
-        actions.append(Node(package=package, executable=package, namespace=_namespace(context), parameters=[clock, zeros]))
+        actions.append(
+            Node(
+                package=package, executable=package, namespace=_namespace(context), parameters=[clock, zeros]
+            )
+        )
     else:
         actions.append(_our_node(context, "body_pose_publisher"))
     if _is_on(context, "rviz"):
@@ -99,7 +119,9 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
     return actions
 
 
-def _our_node(context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any) -> Node:
+def _our_node(
+    context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any
+) -> Node:
     """Arguments win over params_file, and that over config/. An argument left at its default sets nothing."""
     given = context.launch_configurations
     files = [os.path.join(get_package_share_directory("body_tools"), "config", "body_tools.yaml")]

@@ -87,7 +87,9 @@ class Markers:
         try:
             checker = model.world.checker()
             if states.is_measured(state, checker.needed_joints):
-                for name in {name for pair in checker.colliding(state.q, state.T_world_root) for name in pair}:
+                for name in {
+                    name for pair in checker.colliding(state.q, state.T_world_root) for name in pair
+                }:
                     if not checker.owner(name)[0]:
                         layers[f"colliding/{name}"] = body, partial(self._in_red, body, name)
         except BodyToolsError as error:
@@ -99,7 +101,9 @@ class Markers:
         markers, size = [], _size_of(body)
         for number, sole in enumerate(body.sole_frames):
             disc = 2 * size, 2 * size, size / 5
-            markers.append(new_marker(self._prefix + sole.link, namespace, number, Marker.CYLINDER, _BLUE, disc))
+            markers.append(
+                new_marker(self._prefix + sole.link, namespace, number, Marker.CYLINDER, _BLUE, disc)
+            )
             fill_pose(markers[-1].pose, sole.T_link_frame)
         return markers
 
@@ -115,7 +119,9 @@ class Markers:
             (Marker.SPHERE_LIST, 1.5 * size, plumb_line),
         ):
             markers.append(new_marker(frame, namespace, len(markers), kind, color, (width,) * 3))
-            markers[-1].points = list(map(point_message, transform_points(inverse(state.T_world_root), points)))
+            markers[-1].points = list(
+                map(point_message, transform_points(inverse(state.T_world_root), points))
+            )
         return markers
 
     def _in_red(self, body: Body, link: str, namespace: str) -> list[Marker]:
@@ -130,7 +136,9 @@ class Markers:
         resources = ResourceManager(skip_unreadable=True)
         tree = other.body.scene_tree(other.q, T_frame_root)
         tree.set_resource_manager(resources)
-        renderer = MarkerRenderer("", namespace, resources, one_frame=frame or self._prefix + model.body.root.name)
+        renderer = MarkerRenderer(
+            "", namespace, resources, one_frame=frame or self._prefix + model.body.root.name
+        )
         tree.draw(renderer)
         return renderer.markers
 

@@ -29,7 +29,7 @@ Handler = Callable[[Any, Any], None]
 
 
 def joint_state_options() -> dict[str, Any]:
-    """Best effort matches every driver. The queue is deeper than sensor data's 5, to outlast a short stall."""
+    """Best effort matches every driver. The queue is deeper than sensor data's 5, to outlast a stall."""
     policies = QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.RELIABILITY
     return {
         "qos_profile": QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT),
@@ -51,7 +51,9 @@ class ModelNode(Node):
         self._reloading = threading.RLock()
         self._last_warned: dict[str, float] = {}
         self._peers = {
-            peer: self.create_client(FollowReload, f"{peer}/follow_reload") for peer in NODE_NAMES if peer != name
+            peer: self.create_client(FollowReload, f"{peer}/follow_reload")
+            for peer in NODE_NAMES
+            if peer != name
         }
         self._role = name
 
@@ -173,8 +175,12 @@ class ModelNode(Node):
 
     def _tell_peers(self, old: ModelSource, new: ModelSource) -> list[str]:
         """Has the other nodes that ran the old model load the new one, and says which of them failed."""
-        request = FollowReload.Request(replaces=old.model_file, frame_prefix=self.frame_prefix, **new._asdict())
-        calls = {name: peer.call_async(request) for name, peer in self._peers.items() if peer.service_is_ready()}
+        request = FollowReload.Request(
+            replaces=old.model_file, frame_prefix=self.frame_prefix, **new._asdict()
+        )
+        calls = {
+            name: peer.call_async(request) for name, peer in self._peers.items() if peer.service_is_ready()
+        }
         deadline = time.monotonic() + _LONGEST_PEER_RELOAD
         failures = []
         for name, call in calls.items():
@@ -184,7 +190,9 @@ class ModelNode(Node):
                 self._peers[name].remove_pending_request(call)
                 failures.append(f"{self._role} has the new model, but {name} did not answer")
             elif not call.result().success:
-                failures.append(f"{self._role} has the new model, but {name} kept the old: {call.result().message}")
+                failures.append(
+                    f"{self._role} has the new model, but {name} kept the old: {call.result().message}"
+                )
         for failure in failures:
             self.get_logger().error(failure)
         return failures

@@ -84,7 +84,10 @@ class OutsideFrames:
                 age = (self._node.now() - found_at) * 1e-9 if found_at and not stamp else 0.0
                 if abs(age) <= self._max_age:
                     break
-                reason, why = "stale_transform", f"it is stale: {age:.2f} s old, and max_state_age is {self._max_age}"
+                reason, why = (
+                    "stale_transform",
+                    f"it is stale: {age:.2f} s old, and max_state_age is {self._max_age}",
+                )
             except TransformException as error:
                 reason, why = "unknown_frame", str(error).strip()
             if time.monotonic() > deadline:
@@ -103,7 +106,9 @@ class OutsideFrames:
         self._buffer, self._started = Buffer(), time.monotonic()
         node, latched = self._node, QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._feeds = [
-            node.dispatcher.polled(node, TFMessage, "/tf", self._on_moving, qos_profile=QoSProfile(depth=200)),
+            node.dispatcher.polled(
+                node, TFMessage, "/tf", self._on_moving, qos_profile=QoSProfile(depth=200)
+            ),
             node.dispatcher.polled(node, TFMessage, "/tf_static", self._on_static, qos_profile=latched),
         ]
 
@@ -120,7 +125,11 @@ class OutsideFrames:
         scratch, ghost = self._scratch, self._node.frame_prefix + "standard_pose/"
         p, r, stamp = scratch.transform.translation, scratch.transform.rotation, scratch.header.stamp
         for nanoseconds, parent, child, numbers in unpack_transforms(message, skipped):
-            if parent not in self._parents_seen and child not in self._own_parents and not child.startswith(ghost):
+            if (
+                parent not in self._parents_seen
+                and child not in self._own_parents
+                and not child.startswith(ghost)
+            ):
                 self._admit(parent)
             stamp.sec, stamp.nanosec = divmod(nanoseconds, 10**9)
             scratch.header.frame_id, scratch.child_frame_id = parent, child

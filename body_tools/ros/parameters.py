@@ -1,4 +1,4 @@
-"""Every node's parameters: their defaults, descriptions and checks. config/body_tools.yaml repeats the defaults."""
+"""The nodes' parameters, with descriptions and checks. config/body_tools.yaml repeats the defaults."""
 
 from __future__ import annotations
 
@@ -32,7 +32,9 @@ _RATE_OR_OFF = Check("0, or from 0.001 to 1e6", lambda value: value == 0 or _RAT
 _FRAME = Check("free of a leading '/', which tf2 refuses", lambda value: not value.startswith("/"))
 _POSE = Check(
     "[x, y, z] or [x, y, z, qx, qy, qz, qw]",
-    lambda value: len(value) in (0, 3, 7) and all(isinstance(n, int | float) and math.isfinite(n) for n in value),
+    lambda value: (
+        len(value) in (0, 3, 7) and all(isinstance(n, int | float) and math.isfinite(n) for n in value)
+    ),
 )
 _NAMES = Check("a list of names", lambda value: all(isinstance(name, str) for name in value))
 
@@ -48,7 +50,9 @@ STATE_PUBLISHER = {
     "publish_frequency": Setting(0.0, "Most /tf messages a second, by stamp; 0 for no limit.", _RATE_OR_OFF),
     "ignore_timestamp": Setting(False, "Publish every joint state, whatever publish_frequency says."),
     "max_state_age": _MAX_STATE_AGE,
-    "rest_passive_joints": Setting(True, "Publish joints without an id at their initial value until measured."),
+    "rest_passive_joints": Setting(
+        True, "Publish joints without an id at their initial value until measured."
+    ),
     "publish_link_frames": Setting(True, "Publish a frame for each link."),
     "publish_device_frames": Setting(True, "Publish a frame for each named device."),
     "publish_optical_frames": Setting(True, "Publish <camera>_optical."),
@@ -67,14 +71,18 @@ QUERY_SERVER = {
     "require_measured_state": Setting(False, "Fail a query that needs a driven joint not given or measured."),
     "max_state_age": _MAX_STATE_AGE,
     "publish_base_link": _PUBLISH_BASE_LINK,
-    "world_frame": Setting("", "The TF frame of the world; empty for the model's own. Takes no prefix.", _FRAME),
+    "world_frame": Setting(
+        "", "The TF frame of the world; empty for the model's own. Takes no prefix.", _FRAME
+    ),
     "tf_timeout": Setting(0.2, "Seconds that a query waits for a transform.", _NOT_NEGATIVE),
     "collision_rules": Setting("", "YAML list of collision rules, applied after the file's."),
     "default_chain_level": Setting(1, "The chain level for a file without collision rules.", _NOT_NEGATIVE),
     "collision_detection": Setting(True, "Check the robot at all, against itself or other bodies."),
     "self_collision_detection": Setting(True, "Check the robot against itself."),
     "other_bodies": Setting([], "Names of further bodies, each set up under other_body.<name>.", _NAMES),
-    "monitor_rate": Setting(0.0, "Messages a second on collision_status; 0 turns the monitor off.", _RATE_OR_OFF),
+    "monitor_rate": Setting(
+        0.0, "Messages a second on collision_status; 0 turns the monitor off.", _RATE_OR_OFF
+    ),
     "monitor_margin": Setting(0.02, "The monitor lists pairs nearer than this, in metres.", _NOT_NEGATIVE),
     "marker_rate": Setting(10.0, "Updates a second of the RViz markers; 0 turns them off.", _RATE_OR_OFF),
 }

@@ -26,7 +26,9 @@ _DOMAINS = range(1, 101)
 def parameter_arguments(name: str, value: object) -> list[str]:
     """ROS reads the value as YAML, so text is quoted to stay text."""
     style = '"' if isinstance(value, str) else None
-    text = yaml.safe_dump(value, default_style=style, default_flow_style=True, width=2**31, allow_unicode=True)
+    text = yaml.safe_dump(
+        value, default_style=style, default_flow_style=True, width=2**31, allow_unicode=True
+    )
     return ["-p", f"{name}:={text.removesuffix(chr(10) + '...' + chr(10)).strip()}"]
 
 

@@ -16,7 +16,14 @@ except ImportError:
     _rclpy = None
 
 _NEEDED = {
-    "WaitSet": ("clear_entities", "add_subscription", "add_service", "add_guard_condition", "wait", "is_ready"),
+    "WaitSet": (
+        "clear_entities",
+        "add_subscription",
+        "add_service",
+        "add_guard_condition",
+        "wait",
+        "is_ready",
+    ),
     "Subscription": ("take_message",),
     "Service": ("service_take_request",),
 }
@@ -69,4 +76,6 @@ class WaitSet:
         self._set.wait(-1)
 
     def ready_services(self) -> list[Service]:
-        return [service for index, service in enumerate(self._services) if self._set.is_ready("service", index)]
+        return [
+            service for index, service in enumerate(self._services) if self._set.is_ready("service", index)
+        ]

@@ -44,7 +44,9 @@ class StateSource:
         self._required: bool = node.settings["require_measured_state"]
         self.outside = OutsideFrames(node, node.settings["tf_timeout"], self._max_age)
         self._measured = MeasuredJoints(())
-        self._feed = node.dispatcher.polled(node, JointState, "joint_states", self._update, **joint_state_options())
+        self._feed = node.dispatcher.polled(
+            node, JointState, "joint_states", self._update, **joint_state_options()
+        )
 
     def set_body(self, body: Body) -> None:
         measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
@@ -64,11 +66,15 @@ class StateSource:
     def root_of(pose: Pose, use_identity: bool) -> Array | None:
         return given_transform(pose, use_identity, "root_pose")
 
-    def current(self, body: Body, given: JointState | None = None, T_world_root: Array | None = None) -> RobotState:
+    def current(
+        self, body: Body, given: JointState | None = None, T_world_root: Array | None = None
+    ) -> RobotState:
         if T_world_root is None:
             T_world_root = body.T_world_root
             if self.world_frame:
-                T_world_root = self.outside.look_up(self.world_frame, self._node.frame_prefix + body.root.name)
+                T_world_root = self.outside.look_up(
+                    self.world_frame, self._node.frame_prefix + body.root.name
+                )
         q, assumed, stale = body.standard_pose, [], []
         values = given_values(body, given) if given is not None and (given.name or given.position) else {}
         now = stamp = self._node.now()
@@ -148,5 +154,7 @@ def given_values(body: Body, state: JointState) -> dict[int, float]:
         values[slot] = position
     for slot in values:
         if (leader := body.drives[slot].slot) not in values:
-            raise InputError(f"joint '{body.joint_names[slot]}' mimics '{body.joint_names[leader]}': give that one")
+            raise InputError(
+                f"joint '{body.joint_names[slot]}' mimics '{body.joint_names[leader]}': give that one"
+            )
     return values

@@ -29,9 +29,22 @@ def rviz_config(body: Body, frame_prefix: str) -> str:
         "TF Prefix": frame_prefix.removesuffix("/"),
     }
     displays = [
-        _display("Grid", "Floor", {"Cell Size": 10.0 ** round(math.log10(radius / 4)), "Plane Cell Count": 30, "Offset": {"X": 0, "Y": 0, "Z": floor}}),
+        _display(
+            "Grid",
+            "Floor",
+            {
+                "Cell Size": 10.0 ** round(math.log10(radius / 4)),
+                "Plane Cell Count": 30,
+                "Offset": {"X": 0, "Y": 0, "Z": floor},
+            },
+        ),
         _display("RobotModel", "Robot", robot_model, enabled=fits_robot_model),
-        _display("MarkerArray", "Robot, without mesh files", {"Topic": _topic("body_geometry", latched=True)}, not fits_robot_model),
+        _display(
+            "MarkerArray",
+            "Robot, without mesh files",
+            {"Topic": _topic("body_geometry", latched=True)},
+            not fits_robot_model,
+        ),
         _display("MarkerArray", "Standard pose", {"Topic": _topic("standard_pose_markers", latched=True)}),
         _display("MarkerArray", "Balance and collisions", {"Topic": _topic("body_markers")}),
         _display("MarkerArray", "Nearest points", {"Topic": _topic("collision_markers")}),
@@ -54,9 +67,14 @@ def rviz_config(body: Body, frame_prefix: str) -> str:
             "Name": "root",
             "Enabled": True,
             "Value": True,
-            "Global Options": {"Background Color": "48; 48; 48", "Fixed Frame": frame_prefix + body.root.name},
+            "Global Options": {
+                "Background Color": "48; 48; 48",
+                "Fixed Frame": frame_prefix + body.root.name,
+            },
             "Displays": displays,
-            "Tools": [{"Class": f"rviz_default_plugins/{tool}"} for tool in ("MoveCamera", "Select", "Measure")],
+            "Tools": [
+                {"Class": f"rviz_default_plugins/{tool}"} for tool in ("MoveCamera", "Select", "Measure")
+            ],
             "Views": {"Current": view},
         },
         "Window Geometry": {"Height": 900, "Width": 1300},
@@ -65,7 +83,13 @@ def rviz_config(body: Body, frame_prefix: str) -> str:
 
 
 def _display(kind: str, name: str, settings: dict[str, Any], enabled: bool = True) -> dict[str, Any]:
-    return {"Class": f"rviz_default_plugins/{kind}", "Name": name, "Enabled": enabled, "Value": enabled, **settings}
+    return {
+        "Class": f"rviz_default_plugins/{kind}",
+        "Name": name,
+        "Enabled": enabled,
+        "Value": enabled,
+        **settings,
+    }
 
 
 def _topic(name: str, latched: bool = False) -> dict[str, Any]:

@@ -64,7 +64,12 @@ class MarkerRenderer:
         one_frame: str = "",
     ) -> None:
         self._one_frame = one_frame
-        self._prefix, self._namespace, self._resources, self._color = frame_prefix, namespace, resources, color
+        self._prefix, self._namespace, self._resources, self._color = (
+            frame_prefix,
+            namespace,
+            resources,
+            color,
+        )
         self.markers: list[Marker] = []
 
     def draw_shape(self, shape: Shape, placement: Placement, /) -> None:
@@ -99,7 +104,9 @@ class MarkerRenderer:
         mesh = shape.tessellate()
         # A mirror turns the triangles inside out.
         order = [0, 2, 1] if np.linalg.det(shape.transform[:3, :3]) < 0 else [0, 1, 2]
-        points = [Point(x=x, y=y, z=z) for x, y, z in transform_points(shape.transform, mesh.vertices).tolist()]
+        points = [
+            Point(x=x, y=y, z=z) for x, y, z in transform_points(shape.transform, mesh.vertices).tolist()
+        ]
         marker.points = [points[index] for index in mesh.faces[:, order].ravel().tolist()]
         if texture and (image := self._resources.image(texture.path)) is not None:
             from PIL import Image
@@ -112,7 +119,9 @@ class MarkerRenderer:
             corners = texture_coordinates(shape.geometry, texture)[:, order].reshape(-1, 2)
             marker.uv_coordinates = [UVCoordinate(u=s, v=1 - t) for s, t in corners.tolist()]
         elif mesh.colors is not None and self._color is None:
-            marker.colors = [_color(*rgb, marker.color.a) for rgb in mesh.colors[:, order].reshape(-1, 3).tolist()]
+            marker.colors = [
+                _color(*rgb, marker.color.a) for rgb in mesh.colors[:, order].reshape(-1, 3).tolist()
+            ]
 
 
 def _color(*rgba: float) -> ColorRGBA:

@@ -47,7 +47,9 @@ class StatePublisher(ModelNode):
     def __init__(self, dispatcher: Dispatcher) -> None:
         super().__init__("body_state_publisher", parameters.STATE_PUBLISHER, dispatcher)
         settings = self.settings
-        self._switches = FrameSwitches(**{f.name: settings[f"publish_{f.name}"] for f in fields(FrameSwitches)})
+        self._switches = FrameSwitches(
+            **{f.name: settings[f"publish_{f.name}"] for f in fields(FrameSwitches)}
+        )
         throttled = settings["publish_frequency"] and not settings["ignore_timestamp"]
         self._period = 1 / settings["publish_frequency"] if throttled else 0.0
         self._tf = self.create_publisher(TFMessage, "/tf", QoSProfile(depth=100))

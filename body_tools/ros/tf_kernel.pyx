@@ -73,7 +73,8 @@ cdef class TfStream:
         self.link_slot = integers(
             [body.joint_index(link.joint_name) if link.is_movable else -1 for link in body.links]
         )
-        self.mass_points = rows([(*link.center_of_mass, link.mass / (body.mass or 1)) for link in body.links], 4)
+        total_mass = body.mass or 1
+        self.mass_points = rows([(*link.center_of_mass, link.mass / total_mass) for link in body.links], 4)
         self.poses = rows([np.eye(4)[:3]] * len(body.links), 12)
         self.sole_link = integers([sole.link for sole in plan.soles])
         self.sole_center = rows([sole.center for sole in plan.soles], 3)

@@ -21,7 +21,9 @@ class TfModel:
 def load_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> TfModel:
     full = source.load()
     links = [replace(link, visual_shapes=(), collision_shapes=(), info={}) for link in full.links]
-    body = Body(full.name, links, full.devices, additional=replace(full.additional, values={}), urdf=full.urdf)
+    body = Body(
+        full.name, links, full.devices, additional=replace(full.additional, values={}), urdf=full.urdf
+    )
     return TfModel(body, plan_tf(body, prefix, switches), tuple(map(str, full.warnings)))
 
 
