@@ -48,4 +48,4 @@ def print_times(title, times):
 def print_target(what, ratio, at_least=None, at_most=None):
     met = ratio >= at_least if at_most is None else ratio <= at_most
     bound = f">= {at_least}" if at_most is None else f"<= {at_most}"
-    print(f"  {'met ' if met else 'MISS'} {what}: {ratio:.2f} (target {bound})")
+    print(f"  {'met ' if met else 'MISS'} {what}: {ratio:.4g} (target {bound})")
