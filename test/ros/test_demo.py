@@ -1,0 +1,41 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from shared_models import PROJECT, SR1, shared
+from small_models import ARM, saved
+
+
+def demo(folder, *arguments):
+    command = [
+        sys.executable,
+        "-m",
+        "body_tools",
+        "demo",
+        "-o",
+        str(folder / "demo.png"),
+        *map(str, arguments),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, cwd=PROJECT)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_readme_shows_the_real_output(tmp_path):
+    report, readme = demo(tmp_path).splitlines(), (PROJECT / "README.md").read_text()
+    assert [line for line in report[:-1] if line not in readme and "error" not in line] == []
+    assert len(Image.open(tmp_path / "demo.png").getcolors(2**24)) > 100
+
+
+def test_the_soles_rise_in_tf_as_the_waist_sinks(tmp_path):
+    report = json.loads(demo(tmp_path, shared(SR1), "--json"))
+    assert len(report["frames"]) == 2 and report["collisions"]["pair_count"] == 345
+    for sole in report["frames"].values():
+        assert sole["after"][2] - sole["before"][2] == pytest.approx(report["ik"]["lowered_by"], abs=1e-5)
+
+
+def test_a_body_without_feet(tmp_path):
+    report = json.loads(demo(tmp_path, saved(tmp_path, "arm.body", ARM), "--json"))
+    assert report["ik"]["success"] and report["ik"]["moved_joints"] == ["shoulder"]

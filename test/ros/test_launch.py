@@ -1,0 +1,67 @@
+"""The launch files, through the real `ros2` command and a tf2_ros.Buffer. They need a colcon build."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from rclpy.time import Time
+from ros_network import matrix, named
+from small_models import saved
+
+import body_tools
+
+tf2_ros = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed; the ROS wheels lack it")
+pytest.importorskip("launch_ros", reason="launch_ros is not installed; the ROS wheels lack it")
+if (
+    not shutil.which("ros2")
+    or subprocess.run(["ros2", "pkg", "prefix", "body_tools"], capture_output=True).returncode
+):
+    pytest.skip(
+        "`ros2` does not find body_tools: build it with colcon and source that", allow_module_level=True
+    )
+
+BODY = body_tools.load(body_tools.DEMO_MODEL)
+
+
+def launch(ros, file, **arguments):
+    return ros.run(
+        "ros2", "launch", "body_tools", file, *(f"{name}:={value}" for name, value in arguments.items())
+    )
+
+
+def look_up(ros, target, source):
+    buffer = tf2_ros.Buffer()
+    tf2_ros.TransformListener(buffer, ros.node)
+    ros.wait(lambda: buffer.can_transform(target, source, Time()), f"{source} in TF")
+    return matrix(buffer.lookup_transform(target, source, Time()))
+
+
+def test_the_hardware_launch(ros):
+    parameters = saved(ros.folder, "mine.yaml", "/**:\n  ros__parameters:\n    publish_base_link: true\n")
+    model = shutil.copy(body_tools.DEMO_MODEL, ros.folder / "my ロボット.body")
+    launch(ros, "robot.launch.py", model=model, namespace="r1", frame_prefix="r1/", params_file=parameters)
+    assert "never measured" in ros.call("r1/check_collisions").message
+    assert ros.node.count_publishers("/r1/joint_states") == 0
+    q = BODY.configuration({"L_KNEE": 1.0})
+    with ros.driving(named(BODY, q), "r1/joint_states"):
+        assert_allclose(
+            look_up(ros, "r1/base_link", "r1/l_sole"), BODY.frame_pose("l_sole", q, np.eye(4)), atol=1e-9
+        )
+        request = "{link: WAIST, target: {header: {frame_id: r1/WAIST}, pose: {position: {z: -0.02}}}}"
+        call = ros.run("ros2", "service", "call", "/r1/solve_ik", "body_tools_msgs/srv/SolveIK", request)
+        assert call.wait(60) == 0 and "success=True" in call.log
+
+
+def test_the_display_launch(ros):
+    launch(ros, "display.launch.py", rviz="false")
+    assert_allclose(look_up(ros, "standard_pose/r_sole", "r_sole"), np.eye(4), atol=1e-9)
+    assert ros.must("check_collisions").collision_free
+
+
+@pytest.mark.parametrize("file", ["robot.launch.py", "display.launch.py"])
+def test_a_bad_model_ends_the_launch(ros, file):
+    model = saved(ros.folder, "bad.body", "format: ChoreonoidBody\nlinks: [\n")
+    process = launch(ros, file, model=model)
+    assert process.wait(60) != 0 and "bad.body:" in process.log

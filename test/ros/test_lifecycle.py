@@ -1,0 +1,200 @@
+"""Starting, reloading and stopping the nodes."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+from rcl_interfaces.srv import DescribeParameters
+from ros_network import LATCHED, POSE, QUERY, STATE, TfListener, matrix, named, positions_of
+from sensor_msgs.msg import JointState
+from shared_models import PROJECT
+from small_models import ARM, GRIPPER, saved
+from std_msgs.msg import String
+
+import body_tools
+from body_tools.ros import parameters
+
+BOTH = {"shoulder": 0.3, "slide": 0.1}
+SETTINGS = {
+    **parameters.SHARED,
+    **parameters.STATE_PUBLISHER,
+    **parameters.QUERY_SERVER,
+    **parameters.POSE_PUBLISHER,
+}
+
+
+def children_of(process):
+    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_the_config_file_holds_every_default():
+    config = yaml.safe_load((PROJECT / "config/body_tools.yaml").read_text())["/**"]["ros__parameters"]
+    assert config == {name: setting.default for name, setting in SETTINGS.items() if setting.default != []}
+
+
+def test_parameters_have_descriptions(ros):
+    ros.start(STATE, body_tools.DEMO_MODEL)
+    names = list(parameters.STATE_PUBLISHER)
+    described = ros.call(f"{STATE}/describe_parameters", DescribeParameters, names=names).descriptors
+    assert [descriptor.name for descriptor in described if descriptor.description] == names
+    assert not ros.set_parameter(STATE, "frame_prefix", "late/").successful
+
+
+@pytest.mark.parametrize(
+    ("program", "given", "cause"),
+    [
+        (STATE, {"model_file": ""}, "set the parameter model_file"),
+        (STATE, {"model_file": "/no/such.body"}, "/no/such.body"),
+        (STATE, {"publish_frequency": -1}, "'publish_frequency' must be 0, or from"),
+        (STATE, {"frame_prefix": "/r1/"}, "leading '/'"),
+        (STATE, {"imu_topic": "a", "odometry_topic": "b"}, "not both"),
+        (STATE, {"imu_topic": "no topic"}, "no topic name"),
+        (QUERY, {"max_state_age": "soon"}, "'max_state_age' must be a number"),
+        (QUERY, {"collision_rules": "[{disabled_links: [HAED]}]"}, "HEAD"),
+        (QUERY, {"other_bodies": ["table"]}, "other_body.table.model_file"),
+        (POSE, {"rate": 0}, "'rate' must be"),
+    ],
+)
+def test_a_bad_parameter_stops_the_start(ros, program, given, cause):
+    node = ros.start(program, body_tools.DEMO_MODEL, **given)
+    assert node.wait(60) == 2
+    assert cause in node.log
+
+
+def test_a_misspelt_parameter_is_reported(ros):
+    node = ros.start(STATE, body_tools.DEMO_MODEL, publish_frequncy=10)
+    assert "did you mean 'publish_frequency'" in ros.wait_for_log(node, "publish_frequncy")
+
+
+def test_reloading_swaps_the_model_in_every_node_or_in_none(ros):
+    model = saved(ros.folder, "arm.body", ARM)
+    for program in (STATE, QUERY):
+        ros.start(program, model)
+    tf = TfListener(ros)
+    tf.exchange(BOTH)
+
+    def tool_offsets():
+        served = ros.must("compute_fk", frames=["TOOL"], frame_id="LOWER").poses[0]
+        late = TfListener(ros).static
+        assert "standard_pose/UPPER" in late
+        return [round(matrix(pose)[0, 3], 9) for pose in (served, late["TOOL"])]
+
+    assert tool_offsets() == [0.25, 0.25]
+    model.write_text(ARM.replace("0.25", "0.4"))
+    ros.must("reload_model")
+    assert tool_offsets() == [0.4, 0.4]
+
+    model.write_text(ARM.replace("parent: LOWER", "parent: LOWRE"))
+    reply = ros.call("reload_model")
+    assert not reply.success and "arm.body:11" in reply.message and "LOWRE" in reply.message
+    refused = ros.set_parameter(QUERY, "model_file", str(model))
+    assert not refused.successful and "LOWRE" in refused.reason
+    assert tool_offsets() == [0.4, 0.4] and "UPPER" in tf.exchange(BOTH)
+
+    other = saved(ros.folder, "other.body", ARM.replace("0.25", "0.6"))
+    assert ros.set_parameter(QUERY, "model_file", str(other)).successful
+    ros.wait(lambda: ros.text_parameter(STATE, "model_file") == str(other))
+    assert tool_offsets() == [0.6, 0.6]
+
+
+def test_setting_robot_description_reloads(ros):
+    ros.start(STATE, robot_description=GRIPPER)
+    tf, descriptions = TfListener(ros), ros.listen(String, "robot_description", LATCHED)
+    renamed = GRIPPER.replace('"left"', '"thumb"')
+    assert not ros.set_parameter(STATE, "robot_description", "<robot").successful
+    assert ros.set_parameter(STATE, "robot_description", renamed).successful
+    assert "thumb" in tf.exchange({"close": 0.0})
+    ros.wait(lambda: descriptions and descriptions[-1].data == renamed)
+
+
+def test_two_robots_share_no_frame(ros):
+    body, frames = body_tools.load(body_tools.DEMO_MODEL), {}
+    for robot in ("r1", "r2"):
+        ros.start(STATE, body_tools.DEMO_MODEL, f"/{robot}", frame_prefix=f"{robot}/", publish_base_link=True)
+    for robot in ("r1", "r2"):
+        tf = TfListener(ros, f"{robot}/joint_states")
+        frames[robot] = tf.exchange(named(body, body.standard_pose))
+        assert all(name.startswith(f"{robot}/") for name in frames[robot])
+    ros.wait(lambda: len(tf.static_messages) == 2)
+    edges = [*tf.static.values(), *tf.moving, *frames["r1"].values()]
+    assert {(edge.header.frame_id[:3], edge.child_frame_id[:3]) for edge in edges} == {
+        ("r1/",) * 2,
+        ("r2/",) * 2,
+    }
+
+
+def test_the_pose_publisher_gives_way_to_a_driver(ros):
+    body, node = body_tools.load(body_tools.DEMO_MODEL), ros.start(POSE, body_tools.DEMO_MODEL)
+    states = ros.listen(JointState, "joint_states")
+    assert positions_of(ros.wait(lambda: states)[0]) == named(body, body.standard_pose)
+    driver = ros.node.create_publisher(JointState, "joint_states", 1)
+    ros.wait_for_log(node, "stays silent")
+    ros.spin(0.3)
+    states.clear()
+    ros.spin(0.5)
+    assert not states
+    ros.node.destroy_publisher(driver)
+    ros.wait(lambda: states)
+
+
+def test_the_pose_publisher_never_speaks_over_a_running_driver(ros):
+    states = ros.listen(JointState, "joint_states")
+    with ros.driving({"HEAD": 0.1}):
+        ros.wait_for_log(ros.start(POSE, body_tools.DEMO_MODEL), "stays silent")
+        ros.spin(2)
+    assert {tuple(state.name) for state in states} == {("HEAD",)}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_each_node(ros, number):
+    nodes = [ros.start(program, body_tools.DEMO_MODEL, monitor_rate=20) for program in (STATE, QUERY, POSE)]
+    states = ros.listen(JointState, "joint_states")
+    ros.wait(lambda: states)
+    ros.must("get_standard_pose")
+    ros.must("reload_model")
+    for node in nodes:
+        node.send_signal(number)
+    assert [node.wait(10) for node in nodes] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_serve_runs_the_nodes_and_leaves_no_orphan(ros, number):
+    arguments = "--standard-pose", "--ros-args", "-r", "__ns:=/r1", "-p", "frame_prefix:=r1/"
+    serve = ros.run(sys.executable, "-m", "body_tools", "serve", body_tools.DEMO_MODEL, *arguments)
+    tf = TfListener(ros, "unused")
+    assert ros.wait(lambda: tf.moving)[0].child_frame_id.startswith("r1/")
+    ros.must("r1/get_standard_pose")
+    nodes = children_of(serve)
+    assert len(nodes) == 3
+    # Ctrl-C goes to the whole group.
+    (os.killpg if number == signal.SIGINT else os.kill)(serve.pid, number)
+    assert serve.wait(10) == (-number if number == signal.SIGKILL else 0)
+    deadline = time.monotonic() + 10
+    while any(map(is_running, nodes)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not any(map(is_running, nodes))
+
+
+def test_the_nodes_go_on_where_rclpy_lacks_the_private_calls(ros):
+    without = (
+        "import runpy, body_tools.ros.rclpy_private as private; private._NEEDED['WaitSet'] += ('absent',);"
+        "runpy.run_module('body_tools.ros.entry', run_name='__main__')"
+    )
+    model = saved(ros.folder, "arm.body", ARM)
+    nodes = [ros.start(program, model, python=("-W", "ignore", "-c", without)) for program in (STATE, QUERY)]
+    assert {"UPPER", "LOWER"} <= set(TfListener(ros).exchange(BOTH))
+    with ros.driving(BOTH):
+        ros.call_until(lambda reply: reply.assumed_joints == ["tail"], "compute_fk")
+    ros.must("reload_model")
+    assert all("using its executor" in node.log for node in nodes)
