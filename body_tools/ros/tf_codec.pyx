@@ -20,7 +20,7 @@ cdef class TransformWriter:
         self.names = []
         for parent, child in edges:
             first = wire_string(parent)
-            self.names.append(first + bytes(-len(first) % 4) + wire_string(child))
+            self.names.append(first + bytes(-len(first) & 3) + wire_string(child))
         # The stamp and the padding after the names take 15 bytes at most.
         self.buffer = <char*>calloc(8 + sum([len(names) + 16 + sizeof(Transform) for names in self.names]), 1)
         if self.buffer == NULL:
