@@ -33,7 +33,7 @@ _GROUP_KEYS = key_set("name links")
 def read_additional(info: Mapping | None, links: Listing[Link], angle_unit: float) -> AdditionalInfo:
     if info is None:
         return AdditionalInfo()
-    names = LinkNames(dict.fromkeys(link.name for link in links))
+    names = LinkNames(links)
     pose, groups = info.sequence("standard_pose*"), info.sequence("link_group*")
     feet, presets = info.sequence("foot_links*"), info.mapping("default_ik_setup|defaultIKsetup")
     standard_pose = None
@@ -44,7 +44,7 @@ def read_additional(info: Mapping | None, links: Listing[Link], angle_unit: floa
         values=info.plain(),
         standard_pose=standard_pose,
         link_group=None if groups is None else _read_group("Whole Body", groups, names),
-        feet=() if feet is None else _read_feet(feet, links, names),
+        feet=() if feet is None else _read_feet(feet, names),
         ik_presets=None if presets is None else _read_presets(presets, names),
         collision_rules=read_collision_rules(info, names),
     )
@@ -88,12 +88,11 @@ def _read_group(name: str, node: Sequence, names: LinkNames) -> LinkGroup:
     return LinkGroup(name, tuple(members))
 
 
-def _read_feet(node: Sequence, links: Listing[Link], names: LinkNames) -> tuple[Foot, ...]:
-    by_joint = {link.name: link.name for link in links} | {link.joint_name: link.name for link in links}
+def _read_feet(node: Sequence, names: LinkNames) -> tuple[Foot, ...]:
     feet: dict[str, Foot] = {}
     for item in node.items:
         try:
-            foot = _read_foot(item, by_joint, names)
+            foot = _read_foot(item, names)
         except ModelError as error:
             fault = error.diagnostic
             item.source.report.warn(fault.location, f"{fault.cause}; the foot is ignored", fault.fix)
@@ -103,21 +102,23 @@ def _read_feet(node: Sequence, links: Listing[Link], names: LinkNames) -> tuple[
     return tuple(feet.values())
 
 
-def _read_foot(node: Node, by_joint: dict[str, str], names: LinkNames) -> Foot | None:
+def _read_foot(node: Node, names: LinkNames) -> Foot | None:
     owner = "an entry of foot_links"
     entry = node.as_mapping(owner)
     entry.warn_of_misspellings(_FOOT_KEYS)
     if (link := names.one(entry.require("link", owner), "foot_links")) is None:
         return None
     sole = entry.require("sole_center*", f"foot '{link}'").as_numbers("sole_center", 3)
-    knee = entry.get("knee_pitch_joint*")
-    knee_name = None if knee is None else LinkNames(by_joint).one(knee, "knee_pitch_joint")
+    knee = None
+    if (joint := entry.get("knee_pitch_joint*")) is not None:
+        knee = names.link_of_joint.get(joint.text) if isinstance(joint, Scalar) else None
+        knee = knee or names.one(joint, "knee_pitch_joint")
     return Foot(
         link,
         sole_center=frozen(sole),
         home_cop=frozen(entry.numbers("home_cop*", 3) or sole),
         toe_offset=frozen(entry.numbers("toe_offset", 3) or ORIGIN),
-        knee_pitch_joint=None if knee_name is None else by_joint[knee_name],
+        knee_pitch_joint=knee,
         location=entry.location,
     )
 

@@ -8,19 +8,21 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from body_tools.diagnostics import Diagnostic, Location, nearest_name
 from body_tools.errors import ModelError
 from body_tools.formats.limits import MAX_INCLUDE_DEPTH, MAX_NESTING, LimitError, enforce
 from body_tools.geometry.primitives import DEFAULT_DIVISIONS
 from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.model.parts import Link
 
 if TYPE_CHECKING:
     from body_tools.formats.draft import Draft
 
 ModelReader = Callable[[Path, "Context"], "Draft"]
 MeshReader = Callable[[MeshFile], tuple[Shape, ...]]
+LinkKey = Literal["parent", "axis", "id", "range", "initial", "velocity", "mass", "inertia"]
 
 # Looking for the nearest name is slow, so a file with thousands of wrong names gets advice on the first.
 _MOST_NAME_COMPARISONS = 25_000
@@ -33,7 +35,13 @@ class Report:
     def __init__(self, keeps_going: bool = False) -> None:
         self.keeps_going = keeps_going
         self.diagnostics: dict[Diagnostic, None] = {}
+        # For the link at a location, a function that finds where its file gives each of its values.
+        self.key_finders: dict[Location | None, Callable[[LinkKey], Location | None]] = {}
         self._comparisons = 0
+
+    def place_of(self, link: Link, key: LinkKey) -> Location | None:
+        finder = self.key_finders.get(link.location)
+        return (finder and finder(key)) or link.location
 
     def warn(self, location: Location | None, cause: str, fix: str = "") -> None:
         self.diagnostics[Diagnostic(location, cause, fix)] = None
@@ -41,12 +49,12 @@ class Report:
     def has_errors(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
 
-    def suggest(self, name: str, valid: Collection[str], otherwise: str = "") -> str:
+    def suggest(self, name: str, valid: Collection[str], otherwise: str = "", cutoff: float = 0.6) -> str:
         """Advice that gives the valid name nearest to `name`."""
         self._comparisons += len(valid)
         if self._comparisons > _MOST_NAME_COMPARISONS or len(name) > _LONGEST_COMPARED_NAME:
             return otherwise
-        nearest = nearest_name(name, valid)
+        nearest = nearest_name(name, valid, cutoff)
         if nearest is None and not otherwise and 0 < len(valid) <= 12:
             return f"valid: {', '.join(valid)}"
         return f"did you mean '{nearest}'?" if nearest else otherwise

@@ -58,7 +58,8 @@ def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]
     for link in links:
         with report:
             if (first := by_name.setdefault(link.name, link)) is not link:
-                raise ModelError(link.location, f"link '{link.name}' is already defined at {first.location}")
+                cause = f"link '{link.name}' is already defined at {first.location}"
+                raise ModelError(link.location, cause, "rename one of the two")
     children: dict[str, list[Link]] = {name: [] for name in by_name}
     for link in by_name.values():
         parent = root.name
@@ -85,7 +86,7 @@ def _parent_of(link: Link, root: Link, by_name: dict[str, Link], report: Report)
         return ""
     if link.parent not in by_name:
         cause = f"parent '{link.parent}' of link '{link.name}' is not defined"
-        raise ModelError(link.location, cause, report.suggest(link.parent, by_name))
+        raise ModelError(report.place_of(link, "parent"), cause, report.suggest(link.parent, by_name))
     if link is root:
         cause = f"the root link '{link.name}' has a parent, which makes a cycle or leaves links unreached"
         raise ModelError(link.location, cause, "remove its parent, or name the real root in root_link")
@@ -139,6 +140,8 @@ def _refuse_non_finite(link: Link) -> None:
         raise ModelError(link.location, cause, "look for a huge number")
     if not (link.lower < math.inf and link.upper > -math.inf):
         raise ModelError(link.location, f"the range of joint '{link.joint_name}' holds no finite value")
+    if math.isnan(link.velocity_lower) or math.isnan(link.velocity_upper):
+        raise ModelError(link.location, f"a velocity limit of joint '{link.joint_name}' is not a number")
 
 
 def _with_unit_axis(link: Link, report: Report) -> Link:
@@ -148,31 +151,43 @@ def _with_unit_axis(link: Link, report: Report) -> Link:
     if not 1e-12 < length < math.inf:
         if link.is_movable:
             cause = f"the axis of joint '{link.joint_name}' is {'zero' if length < 1 else 'too long'}"
-            raise ModelError(link.location, cause, "give a unit vector")
+            raise ModelError(report.place_of(link, "axis"), cause, "give a unit vector")
         return replace(link, axis=Z_AXIS)
     if link.is_movable and abs(length - 1) > _AXIS_ROUNDING:
         cause = f"the axis of joint '{link.joint_name}' has length {length:.6g}, and is normalised"
-        report.warn(link.location, cause, "write a unit vector: Choreonoid uses it as given")
+        report.warn(report.place_of(link, "axis"), cause, "write a unit vector: Choreonoid uses it as given")
     return replace(link, axis=link.axis / length)
 
 
 def _warn_of_odd_values(link: Link, report: Report) -> None:
     if link.mass < 0:
-        report.warn(link.location, f"link '{link.name}' has a negative mass, {link.mass:g}", "check its sign")
+        report.warn(
+            report.place_of(link, "mass"),
+            f"link '{link.name}' has a negative mass, {link.mass:g}",
+            "check its sign",
+        )
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = link.inertia.tolist()
     if max(abs(xy - yx), abs(xz - zx), abs(yz - zy)) > 1e-5 * max(abs(xx), abs(yy), abs(zz)):
         cause = f"the inertia of link '{link.name}' is not symmetric"
-        report.warn(link.location, cause, "make xy, xz and yz equal to yx, zx and zy")
+        report.warn(report.place_of(link, "inertia"), cause, "make xy, xz and yz equal to yx, zx and zy")
     if not link.is_movable:
         return
     joint = f"joint '{link.joint_name}'"
     if link.lower > link.upper:
-        report.warn(link.location, f"the range of {joint} is reversed: {describe_range(link)}", "swap them")
+        report.warn(
+            report.place_of(link, "range"),
+            f"the range of {joint} is reversed: {describe_range(link)}",
+            "swap them",
+        )
     elif link.mimic is None and not is_within_range(link, link.initial):
         cause = f"the initial value of {joint}, {describe_value(link, link.initial)}, is outside its range"
-        report.warn(link.location, cause, f"start it within {describe_range(link)}")
+        report.warn(report.place_of(link, "initial"), cause, f"start it within {describe_range(link)}")
     if link.velocity_lower > link.velocity_upper:
-        report.warn(link.location, f"the velocity range of {joint} is reversed", "put the lower limit first")
+        report.warn(
+            report.place_of(link, "velocity"),
+            f"the velocity range of {joint} is reversed",
+            "put the lower limit first",
+        )
 
 
 def _warn_of_odd_ids(links: Sequence[Link], report: Report) -> None:
@@ -181,13 +196,13 @@ def _warn_of_odd_ids(links: Sequence[Link], report: Report) -> None:
         first = by_id.setdefault(link.joint_id, link)
         if link.joint_id >= 0 and first is not link:
             cause = f"joint id {link.joint_id} of '{link.name}' is already that of '{first.name}'"
-            report.warn(link.location, cause, "give each joint its own id")
+            report.warn(report.place_of(link, "id"), cause, "give each joint its own id")
     unused = 0
     for joint_id in sorted(by_id):
         if joint_id > unused:
             gap = f"id {unused} is" if joint_id == unused + 1 else f"ids {unused} to {joint_id - 1} are"
             fix = "renumber the joints, or keep an entry for each gap in standard_pose"
-            report.warn(by_id[joint_id].location, f"joint {gap} not used", fix)
+            report.warn(report.place_of(by_id[joint_id], "id"), f"joint {gap} not used", fix)
         unused = max(joint_id + 1, 0)
 
 

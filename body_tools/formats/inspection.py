@@ -83,7 +83,8 @@ def _inspect_inertia(link: Link, report: Report) -> None:
         return
     moments = f"{smallest:.4g}, {middle:.4g} and {largest:.4g}"
     cause = f"link '{link.name}' has an impossible inertia: of its principal moments, {moments}, {fault}"
-    report.warn(link.location, cause, "give it about the centre of mass, in kg m^2, and check each digit")
+    fix = "give it about the centre of mass, in kg m^2, and check each digit"
+    report.warn(report.place_of(link, "inertia"), cause, fix)
 
 
 def _inspect_soles(body: Body, report: Report) -> None:

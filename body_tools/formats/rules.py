@@ -14,6 +14,7 @@ from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_s
 from body_tools.formats.yaml_parser import parse_yaml
 from body_tools.model.additional import CollisionRule, RuleKind
 from body_tools.model.body import Body
+from body_tools.model.parts import Link
 
 _KINDS: tuple[str, ...] = get_args(RuleKind)
 _OLD_KEYS = key_set("excludeTreeDepth excludeLinks excludeLinkGroups excludeSelfCollisionLinks")
@@ -22,8 +23,9 @@ _OLD_KEYS = key_set("excludeTreeDepth excludeLinks excludeLinkGroups excludeSelf
 class LinkNames:
     """Reads link names. Where it is `strict`, whatever a file would only be warned of is an error."""
 
-    def __init__(self, valid: Collection[str], strict: bool = False) -> None:
-        self.valid, self.strict = valid, strict
+    def __init__(self, links: Collection[Link], strict: bool = False) -> None:
+        self.valid, self.strict = dict.fromkeys(link.name for link in links), strict
+        self.link_of_joint = {link.joint_name: link.name for link in links}
 
     def complain(self, node: Node, cause: str, fix: str) -> None:
         if self.strict:
@@ -35,10 +37,13 @@ class LinkNames:
             self.complain(node, f"{key} holds {node.describe()}", "write a link's name here")
         elif node.text in self.valid:
             return node.text
+        elif node.text in self.link_of_joint:
+            fix = f"that is a joint; its link is '{self.link_of_joint[node.text]}'"
+            self.complain(node, f"unknown link '{node.text}' in {key}", fix)
         elif self.strict:
             raise node.error(f"unknown link '{node.text}' in {key}", describe_choices(node.text, self.valid))
         else:
-            fix = node.source.report.suggest(node.text, self.valid, "use a link's name, not a joint's")
+            fix = node.source.report.suggest(node.text, self.valid, "remove it, or name a link of this model")
             self.complain(node, f"unknown link '{node.text}' in {key}", fix)
         return None
 
@@ -61,7 +66,7 @@ def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple
     if not isinstance(node, Sequence):
         fix = "for example: [{disabled_link_group: [A, B]}]"
         raise node.error(f"collision rules must be a list, not {node.describe()}", fix)
-    rules = _read_list(node, LinkNames(dict.fromkeys(body.link_names), strict=True))
+    rules = _read_list(node, LinkNames(body.links, strict=True))
     for warning in report.diagnostics:
         raise ModelError(warning.location, warning.cause, warning.fix)
     return rules

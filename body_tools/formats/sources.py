@@ -145,7 +145,10 @@ def _first_existing(choices: list[Path], location: Location, report: Report) -> 
             report.warn(location, cause, f"write the path as it is on disk: {found}")
             return found, ""
     missing = _tidy(choices[0])
-    return missing, report.suggest(missing.name, _names_in(missing.parent), f"there is no {missing}")
+    alike = [name for name in _names_in(missing.parent) if name.lower().endswith(missing.suffix.lower())]
+    absence = f"there is no {missing}"
+    advice = report.suggest(missing.name, alike, absence, cutoff=0.8)
+    return missing, advice if advice == absence else f"{absence}; {advice}"
 
 
 def _tidy(path: Path) -> Path:

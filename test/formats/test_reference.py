@@ -64,9 +64,17 @@ def test_agrees_with_choreonoid(model):
     compare_shapes(body, theirs, model)
     if model not in AXIS_IS_NORMALISED:
         compare_kinematics(body, theirs)
-    if model != JAXON_SIDECAR:
-        pairs = sorted(sorted(pair) for pair in CollisionChecker(body).pairs)
-        assert pairs == sorted(theirs["self_collision"]["pairs"])
+    compare_pairs(body, theirs, model)
+
+
+def compare_pairs(body, theirs, model):
+    pairs = sorted(sorted(pair) for pair in CollisionChecker(body).pairs)
+    if model in MESHES_ARE_MISSING:
+        # Choreonoid was given empty scenes for these links. Here they stay, so that a query fails.
+        emptied = {link["name"] for link in theirs["links"] if not link["collision"]}
+        assert any(emptied.intersection(pair) for pair in pairs)
+        pairs = [pair for pair in pairs if emptied.isdisjoint(pair)]
+    assert pairs == sorted(theirs["self_collision"]["pairs"])
 
 
 def compare_links(body, theirs):

@@ -15,7 +15,7 @@ from body_tools.formats.body.values import read_inertia, read_transform
 from body_tools.formats.context import Context
 from body_tools.formats.limits import MAX_TRIANGLES
 from body_tools.formats.parts import Group, Mass, Part, Role, count_triangles, flatten
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
+from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set, misspelling_of
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import IDENTITY, ORIGIN, frozen
@@ -34,15 +34,18 @@ _KEYS = {
 _OFTEN_MISPLACED = key_set("translation rotation scale elements mass center_of_mass* inertia geometry")
 _ROLES: dict[str, Role] = {"Visual": "visual", "Collision": "collision"}
 _WITHOUT_PARTS = key_set("Skip Node LineSet Text Fog DirectionalLight PerspectiveCamera OrthographicCamera")
-_TYPES = sorted({*_KEYS, *DEVICE_TYPES, *_WITHOUT_PARTS} - {"Imu"})
+_TYPES = frozenset({*_KEYS, *DEVICE_TYPES, *_WITHOUT_PARTS} - {"Imu"})
+_ONLY_IN_BODIES = frozenset({"RigidBody", *_ROLES, *DEVICE_TYPES} - {"PointLight", "SpotLight"})
 
 
 class ElementReader:
     """Reads the nodes of one Body or `.scen` file. A node that aliases repeat is read once."""
 
-    def __init__(self, context: Context, anchors: dict[str, Node], angle_unit: float) -> None:
+    def __init__(
+        self, context: Context, anchors: dict[str, Node], angle_unit: float, is_scene: bool = False
+    ) -> None:
         self.resources = Resources(context, anchors)
-        self._context, self._angle_unit = context, angle_unit
+        self._context, self._angle_unit, self._is_scene = context, angle_unit, is_scene
         self._groups: dict[tuple[Node, str, Path], Group] = {}
         self._geometries: dict[tuple[Node, Path], Shape] = {}
         self._appearances: dict[tuple[Node, Path], Appearance] = {}
@@ -70,12 +73,15 @@ class ElementReader:
             kind not in _KEYS and kind not in DEVICE_TYPES and self._skips(node, kind)
         ):
             return Group((), node.location)
+        if self._is_scene and kind in _ONLY_IN_BODIES:
+            raise node.error(f"a {kind} cannot be in a scene file", "move it into the Body file")
         if kind in _KEYS:
             _warn_of_unread_keys(node, kind)
         children = self._own_parts(node, kind, directory)
         if kind not in ("Shape", "Resource") and (elements := node.get("elements")) is not None:
             children += self.read(elements, directory)
-        T = IDENTITY if kind == "Group" else read_transform(node, self._angle_unit)
+        may_turn_scale = self._is_scene and kind == "Transform"
+        T = IDENTITY if kind == "Group" else read_transform(node, self._angle_unit, may_turn_scale)
         name = node.get("name")
         return Group(
             children, node.location, T, name.text if isinstance(name, Scalar) else "", _ROLES.get(kind)
@@ -87,7 +93,8 @@ class ElementReader:
             raise node.error(f"a {kind} cannot be inside elements", "list it in 'links', with a 'parent'")
         is_optional = node.flag("is_optional*", False)
         outcome = "it is skipped with its elements" if is_optional else "only its elements are read"
-        fix = self._context.report.suggest(kind, _TYPES, "if it is a plug-in's device, nothing is wrong")
+        meant = misspelling_of(kind, _TYPES)
+        fix = f"did you mean '{meant}'?" if meant else "if it is a plug-in's device, nothing is wrong"
         (node.get("type") or node).warn(f"unknown node type '{kind}': {outcome}", fix)
         return is_optional
 

@@ -43,7 +43,7 @@ def read_yaml_model(path: Path, context: Context) -> Draft:
 
 def read_scene(path: Path, context: Context) -> Group:
     top, anchors = _parse(path, context)
-    reader = ElementReader(context, anchors, read_angle_unit(top))
+    reader = ElementReader(context, anchors, read_angle_unit(top), is_scene=True)
     scene = Group(reader.read(top.require("scene", "the file"), path.parent), top.location)
     reader.resources.cut_out_in_place(scene)
     return scene
@@ -170,7 +170,7 @@ def _read_sidecar(top: Mapping, path: Path, context: Context) -> Draft:
 def _with_link_info(draft: Draft, link_info: Mapping | None) -> list[Link]:
     links = {link.name: link for link in draft.links}
     if link_info is not None:
-        names = LinkNames(links)
+        names = LinkNames(draft.links)
         for name, value in link_info.entries.items():
             if names.one(link_info.keys[name], "linkInfo") is not None and isinstance(value, Mapping):
                 added = _other_keys(value, FIELD_KEYS).plain()

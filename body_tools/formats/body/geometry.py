@@ -33,7 +33,7 @@ _KEYS = {
         "TriangleMesh": _MESH,
         "IndexedFaceSet": _MESH,
         "Extrusion": "cross_section* spine scale orientation begin_cap* end_cap*",
-        "ElevationGrid": "x_dimension* z_dimension* x_spacing* z_spacing* height ccw tex_coords|texCoord",
+        "ElevationGrid": "x_dimension* z_dimension* x_spacing* z_spacing* height ccw tex_coords|tex_coord*",
     }.items()
 }
 
@@ -116,5 +116,5 @@ def _read_grid(node: Mapping, crease_angle: float) -> TriangleMesh:
         spacing=(node.number("x_spacing*", 1.0), node.number("z_spacing*", 1.0)),
         counter_clockwise=node.flag("ccw", True),
         crease_angle=crease_angle,
-        tex_coords=_read_rows(node, "tex_coords|texCoord", 2),
+        tex_coords=_read_rows(node, "tex_coords|tex_coord*", 2),
     )

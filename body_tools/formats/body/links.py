@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from body_tools.diagnostics import Location
 from body_tools.formats.body.elements import ElementReader, node_type
 from body_tools.formats.body.joints import read_joint
 from body_tools.formats.body.values import read_inertia, read_pose, read_rotation, read_translation
-from body_tools.formats.context import Context
+from body_tools.formats.context import Context, LinkKey
 from body_tools.formats.draft import Draft
 from body_tools.formats.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, MAX_TRIANGLES, enforce
 from body_tools.formats.parts import PARTS, TRIANGLES, Contents, Group, Mass, combine, flatten
@@ -30,6 +32,13 @@ _LINK_KEYS = FIELD_KEYS | key_set("material gear_ratio* rotor_inertia* actuation
 _SUB_BODY_KEYS = _LINK_KEYS | key_set("uri prefix suffix device_prefix* joint_id_offset*")
 _TRACK_KEYS = key_set("numJoints joint_offset* initialJointAngles")
 _ENTRY_TYPES = ("Link", "SubBody", "ContinuousTrack", "Skip")
+_SPELLINGS = {
+    "axis": "joint_axis*",
+    "id": "joint_id*",
+    "range": "joint_range*",
+    "initial": "joint_displacement*|joint_angle*|joint_range*",
+    "velocity": "max_joint_velocity*|joint_velocity_range*",
+}
 
 
 class LinkReader:
@@ -76,6 +85,7 @@ class LinkReader:
             fields["mass"], fields["center_of_mass"], fields["inertia"] = _read_mass(
                 node, name, contents.masses
             )
+        report.key_finders[node.location] = functools.partial(_place_of, node)
         link = Link(
             name,
             parent=node.text("parent") or None,
@@ -166,6 +176,7 @@ class LinkReader:
             T_parent_link[:3, :3] = R
         contents = self._read_contents(node)
         self.devices += [replace(device, link=root.name) for device in contents.devices]
+        self._context.report.key_finders[node.location] = functools.partial(_place_of, node)
         attached = replace(
             root,
             parent=node.text("parent") or None,
@@ -180,6 +191,11 @@ class LinkReader:
         if attached.is_movable and node.key("joint_range*") is None and root.upper - root.lower < np.inf:
             node.warn(f"as a sub-body's root, '{root.name}' loses its limits", "restate joint_range here")
         return attached
+
+
+def _place_of(node: Mapping, key: LinkKey) -> Location | None:
+    spelling = node.key(_SPELLINGS.get(key, key))
+    return None if spelling is None else node.keys[spelling].location
 
 
 def _read_mass(node: Mapping, name: str, rigid_bodies: list[Mass]) -> Mass:

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from body_tools.formats.parts import compose, scaling
-from body_tools.formats.yaml_nodes import Mapping, Node, Sequence
+from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import IDENTITY, Array, rotation_from_axis_angle, transform
 
 DEGREE = math.pi / 180
@@ -35,17 +35,17 @@ def read_angle_unit(top: Mapping) -> float:
 
 
 def read_translation(node: Mapping, key: str = "translation") -> list[float] | None:
-    """A vector, or the sum of a list of vectors."""
-    vectors = [item.as_numbers(key, 3) for item in _one_or_many(node, key)]
-    if len(vectors) > 1:
-        return [sum(column) for column in zip(*vectors, strict=True)]
-    return vectors[0] if vectors else None
+    """A vector, or the sum of a list of vectors, which may hold such lists in turn."""
+    value = _given(node, key)
+    return None if value is None else _sum_of_vectors(value, key)
 
 
 def read_rotation(node: Mapping, angle_unit: float, key: str = "rotation") -> Array | None:
     """An axis and an angle, or the product of a list of them."""
+    if (value := _given(node, key)) is None:
+        return None
     R = None
-    for item in _one_or_many(node, key):
+    for item in value.items if isinstance(value.items[0], Sequence) else [value]:
         *axis, angle = item.as_numbers(key, 4)
         if math.hypot(*axis) < _SHORTEST_AXIS:
             raise item.error(f"the axis of {key} is zero", "write it as [x, y, z, angle]")
@@ -59,10 +59,14 @@ def read_pose(node: Mapping, angle_unit: float) -> Array:
     return IDENTITY if translation is None and R is None else transform(translation, R)
 
 
-def read_transform(node: Mapping, angle_unit: float) -> Array:
+def read_transform(node: Mapping, angle_unit: float, may_turn_scale: bool = False) -> Array:
     """Translation, then rotation, then scale."""
     pose, scale = read_pose(node, angle_unit), node.numbers("scale", 3)
-    return pose if scale is None else compose(pose, scaling(scale))
+    if scale is None:
+        return pose
+    if may_turn_scale and (R := read_rotation(node, angle_unit, "scale_orientation")) is not None:
+        return compose(pose, transform(rotation=R @ np.diag(scale) @ R.T))
+    return compose(pose, scaling(scale))
 
 
 def read_inertia(node: Mapping) -> Array | None:
@@ -76,8 +80,18 @@ def read_inertia(node: Mapping) -> Array | None:
     return np.array(values).reshape(3, 3)
 
 
-def _one_or_many(node: Mapping, key: str) -> list[Node]:
-    value = node.sequence(key)
-    if value is None or not value.items:
-        return []
-    return value.items if isinstance(value.items[0], Sequence) else [value]
+def _given(node: Mapping, key: str) -> Sequence | None:
+    """A list with items. Unlike other optional lists, one of the wrong kind is an error."""
+    value = node.entries.get(key)
+    if isinstance(value, Sequence):
+        return value if value.items else None
+    if value is None or (isinstance(value, Scalar) and not value.text):
+        return None
+    raise value.error(f"{key} must be a list, not {value.describe()}", "put it in brackets, with commas")
+
+
+def _sum_of_vectors(value: Node, key: str) -> list[float]:
+    items = value.as_list(key)
+    if not items or not isinstance(items[0], Sequence):
+        return value.as_numbers(key, 3)
+    return [sum(column) for column in zip(*(_sum_of_vectors(item, key) for item in items), strict=True)]

@@ -1,6 +1,7 @@
 """Reads long runs of numbers from text, which is most of the work in a text mesh file."""
 
 from cpython.object cimport PyObject
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport uint64_t
 
 import numpy as np
@@ -23,7 +24,8 @@ cdef uint64_t EXACT_BELOW = 1ULL << 53
 def scan_numbers(bytes text not None, Py_ssize_t start=0):
     """The numbers from `start` on, and the offset of the first thing that is none.
 
-    Blanks, commas and comments from `#` to the end of the line separate them.
+    Blanks, commas and comments from `#` to the end of the line separate them. `nan` and `inf` count,
+    since exporters write them for the normals of flat triangles.
     """
     if not 0 <= start <= len(text):
         raise IndexError("start is outside the text")
@@ -89,6 +91,13 @@ cdef inline bint has_exponent(const char* p) noexcept nogil:
     return (p[0] | 32) == b"e" and is_digit(skip_sign(p + 1)[0])
 
 
+cdef inline bint is_word(const char* p, const char* word) noexcept nogil:
+    """Whether the three letters of `word` stand alone at `p`, in any case."""
+    if (p[0] | 32) != word[0] or (p[1] | 32) != word[1] or (p[2] | 32) != word[2]:
+        return False
+    return (p[3] >= 0 and p[3] <= b" ") or p[3] == b"," or p[3] == b"]" or p[3] == b"}" or p[3] == b"#"
+
+
 cdef inline const char* number_end(const char* start) noexcept nogil:
     """The end of the number at `start`, or `start` if there is none."""
     cdef const char* p = skip_sign(start)
@@ -98,7 +107,7 @@ cdef inline const char* number_end(const char* start) noexcept nogil:
             p += 1
         return p
     if not (is_digit(p[0]) or (p[0] == b"." and is_digit(p[1]))):
-        return start
+        return p + 3 if is_word(p, b"nan") or is_word(p, b"inf") else start
     p = skip_digits(p)
     if p[0] == b".":
         p = skip_digits(p + 1)
@@ -121,6 +130,9 @@ cdef inline double convert(const char* start, const char** end) except? -1.0:
         while hex_digit(p[0]) >= 0:
             value = 16 * value + hex_digit(p[0])
             p += 1
+    elif p[0] > b"9":
+        value = NAN if (p[0] | 32) == b"n" else INFINITY
+        p += 3
     else:
         while mantissa < EXACT_BELOW and (is_digit(p[0]) or p[0] == b"."):
             if p[0] == b".":

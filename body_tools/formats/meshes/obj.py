@@ -118,8 +118,7 @@ class _Reader:
         enforce(len(self._pieces), MAX_PARTS, PARTS, location)
 
     def _read_points(self, keyword: bytes, run: bytes, location: Location) -> None:
-        if keyword != b"v":
-            run = re.sub(rb"nan(?:\(ind\))?|NaN", b"0", run)
+        run = run.replace(b"nan(ind)", b"nan")
         numbers = _scan(run.replace(keyword, _LINE_MARK_TEXT), location)
         starts = np.flatnonzero(numbers == _LINE_MARK) + 1
         lengths = np.diff(starts, append=len(numbers) + 1) - 1

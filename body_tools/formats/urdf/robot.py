@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context, Report
+from body_tools.formats.context import Context, LinkKey, Report
 from body_tools.formats.draft import Draft, order_links
 from body_tools.formats.urdf.shapes import ShapeReader
 from body_tools.formats.urdf.values import (
@@ -38,13 +40,16 @@ def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
     elements = _by_name(robot, "link", report)
     if not elements:
         raise ModelError(robot.location, "the robot has no <link>")
-    joints = _read_joints(_by_name(robot, "joint", report), elements, report)
+    joint_elements = _by_name(robot, "joint", report)
+    joints = _read_joints(joint_elements, elements, report)
     shapes = ShapeReader(robot, directory, context)
     roots = [name for name in elements if name not in joints]
     links = []
     for name in (*roots, *joints):
         element = elements[name]
         fields = joints.get(name) or {"joint_type": "free", "location": element.location}
+        joint = joint_elements.get(fields.get("joint_name", ""))
+        report.key_finders[fields["location"]] = functools.partial(_place_of, element, joint)
         with report:
             fields |= _read_inertial(element)
         visual, collision = shapes.read(element, "visual"), shapes.read(element, "collision")
@@ -55,6 +60,12 @@ def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
     root = next((link for link in links[: len(roots)] if link.name in parents), links[0])
     name = robot.attributes.get("name") or Path(file).stem
     return Draft(name, order_links(links, root, report), urdf=text)
+
+
+def _place_of(link: Element, joint: Element | None, key: LinkKey) -> Location | None:
+    owner = link.find("inertial") if key in ("mass", "inertia") else joint
+    found = owner and owner.find("limit" if key in ("range", "initial", "velocity") else key)
+    return None if found is None else found.location
 
 
 def _by_name(robot: Element, tag: str, report: Report) -> dict[str, Element]:

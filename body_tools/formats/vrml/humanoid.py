@@ -11,7 +11,7 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
+from body_tools.formats.context import Context, LinkKey
 from body_tools.formats.draft import Draft, draft_of_mesh
 from body_tools.formats.limits import MAX_INCLUDE_DEPTH, MAX_LINKS, MAX_PARTS, MAX_TRIANGLES, enforce
 from body_tools.formats.parts import PARTS, TRIANGLES, Group, Mass, combine, compose, flatten
@@ -27,20 +27,39 @@ from body_tools.model.parts import Device, Link
 
 _PLACES = {"Joint": ["Joint"], "Segment": ["Joint"], "Surface": ["Segment"], "Humanoid": [], "ExtraJoint": []}
 _PLACES |= {name: ["Joint", "Segment"] for name in DEVICE_NODES}
+_FIELD_OF = {
+    "axis": "jointAxis",
+    "id": "jointId",
+    "range": "llimit",
+    "initial": "llimit",
+    "velocity": "lvlimit",
+    "mass": "mass",
+    "inertia": "momentsOfInertia",
+}
 
 
 @dataclass
 class _GrowingLink:
     name: str
     fields: dict[str, Any]
+    joint: Node
+    segment: Node | None = None
     masses: list[Mass] = field(default_factory=list)
     visual: list[Shape] = field(default_factory=list)
     # None until the link has a Surface; without one, what it shows also collides.
     collision: list[Shape] | None = None
 
+    def place_of(self, key: LinkKey) -> Location | None:
+        owner = self.segment if key in ("mass", "inertia") else self.joint
+        return owner.location_of(_FIELD_OF[key]) if owner and key in _FIELD_OF else None
+
     def finish(self) -> Link:
         visual = tuple(self.visual)
-        self.fields["mass"], self.fields["center_of_mass"], self.fields["inertia"] = combine(self.masses)
+        mass, center, inertia = combine(self.masses)
+        if mass == 0:
+            # Here Choreonoid keeps the inertia of a massless link, which in a Body file it drops.
+            inertia = sum((segment.inertia for segment in self.masses), inertia)
+        self.fields |= {"mass": mass, "center_of_mass": center, "inertia": inertia}
         collision = visual if self.collision is None else tuple(self.collision)
         return Link(self.name, visual_shapes=visual, collision_shapes=collision, **self.fields)
 
@@ -119,6 +138,7 @@ class _Walker:
             inertia = np.reshape(node.vector("momentsOfInertia", *[0] * 9), (3, 3))
             mass = Mass(node.number("mass", 0.0), frozen(node.vector("centerOfMass", 0, 0, 0)), inertia)
             link.masses.append(mass if T is IDENTITY else mass.moved(T))
+            link.segment = node
         elif node.type == "Surface":
             link.collision = link.collision or []
             link.collision += self._shapes(node.nodes("collision"), T)
@@ -168,7 +188,8 @@ class _Walker:
                 node.location, f"{problem}, so its link is '{name}'", "give it a name of its own"
             )
         fields = {"parent": place.link and place.link.name, "location": node.location}
-        link = self.links[name] = _GrowingLink(name, fields)
+        link = self.links[name] = _GrowingLink(name, fields, node)
+        self._report.key_finders[node.location] = link.place_of
         self._push(node.nodes("children"), _Place(link, "Joint", IDENTITY, place.files))
         fields |= read_joint(node, self._report)
         if place.T_link_node is not IDENTITY and not np.allclose(place.T_link_node, IDENTITY, 0, 1e-12):

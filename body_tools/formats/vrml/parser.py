@@ -26,6 +26,7 @@ _TOKEN = re.compile(
     rb'[\s,]*(?:#[^\n]*[\s,]*){0,1000}([^\s,#"\[\]{}]+|"[^"\\]*(?:\\.[^"\\]*){0,10000}"|.|\Z)', re.DOTALL
 )
 _NUMBER_STARTS = frozenset("0123456789+-.")
+_NUMBER_WORDS = frozenset(["nan", "inf"])
 _PUNCTUATION = frozenset(["", "[", "]", "{", "}"])
 _GROUPING = "children addChildren removeChildren bboxCenter bboxSize"
 # The nodes whose fields decide shapes and colours. A wrong field there is an error, as in Choreonoid.
@@ -59,6 +60,19 @@ _OTHER_NODES = (
     "WorldInfo"
 )
 _STANDARD = frozenset([*_FIELDS, *_OTHER_NODES.split()])
+# Choreonoid takes these fields whether or not the file's PROTO declares them.
+_OPTIONAL_FIELDS = {
+    name: frozenset(fields.split())
+    for name, fields in {
+        "Humanoid": "info name version scale scaleOrientation",
+        "Joint": "name llimit ulimit lvlimit uvlimit climit limitOrientation jointValue scale gearRatio "
+        "rotorInertia rotorResistor torqueConst encoderPulse",
+        "Segment": "name",
+        "VisionSensor": "frameRate",
+        "RangeSensor": "minDistance",
+        "SpotLightDevice": "cutOffExponent",
+    }.items()
+}
 _OPENHRP = frozenset(["Humanoid", "Joint", "Segment"])
 
 
@@ -166,8 +180,11 @@ class _Parser:
             else:
                 location = self.location()
                 field = self._word(f"a field or the '}}' of the {kind} on line {node.location.line}")
-                if valid is not None and field not in valid and self._token != "IS":
-                    fix = self._report.suggest(field, valid, "declare it in the PROTO" if node.proto else "")
+                is_valid = valid is None or field in valid or field in _OPTIONAL_FIELDS.get(kind, ())
+                if not is_valid and self._token != "IS":
+                    fix = self._report.suggest(
+                        field, valid or (), "declare it in the PROTO" if node.proto else ""
+                    )
                     with self._report:
                         raise ModelError(location, f"{kind} has no field '{field}'", fix)
                 node.lines[field] = self._line
@@ -197,7 +214,7 @@ class _Parser:
         is_list = self._token == "["
         if is_list:
             self._advance()
-        if self._token[:1] in _NUMBER_STARTS:
+        if self._token[:1] in _NUMBER_STARTS or self._token.lower() in _NUMBER_WORDS:
             return self._numbers(is_list)
         items: list[Any] = []
         while not is_list or self._token != "]":
