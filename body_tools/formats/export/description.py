@@ -9,6 +9,7 @@ from body_tools.formats.export.assets import Assets
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.stores import Cache
 from body_tools.formats.export.urdf import urdf_text
+from body_tools.formats.export.urdf_extras import UrdfExtras
 from body_tools.model.body import Body
 
 
@@ -27,7 +28,17 @@ def robot_description(body: Body, cache: str | os.PathLike[str] | None = None) -
     default `$XDG_CACHE_HOME/body_tools/meshes`. A mesh that cannot be read or stored is left out.
     """
     if body.urdf is not None:
-        return RobotDescription(body.urdf)
+        return RobotDescription(body.urdf, _beyond_rviz(body.urdf))
     problems = Omissions()
     text = urdf_text(body, Assets(Cache(cache, problems), problems), Omissions())
     return RobotDescription(text, problems.lines())
+
+
+def _beyond_rviz(urdf: str) -> tuple[str, ...]:
+    problems = Omissions()
+    for uri in UrdfExtras(urdf, Omissions()).mesh_uris:
+        if uri.lower().endswith(".wrl"):
+            problems.add("RViz cannot read VRML, so only the geometry markers show", uri)
+        elif "://" not in uri:
+            problems.add("RViz cannot open a bare path, so only the geometry markers show", uri)
+    return problems.lines()

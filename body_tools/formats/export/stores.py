@@ -51,7 +51,7 @@ class Cache:
 
     def add(self, label: str, suffix: str, key: Key, content: Callable[[], bytes]) -> str:
         name = _digest(key)[:32] + suffix
-        if not os.path.isfile(self._folder / name):
+        if not self._has(name):
             try:
                 write_atomically(self._folder / name, content())
             except BodyToolsError as error:
@@ -62,7 +62,7 @@ class Cache:
         return name
 
     def uri(self, name: str) -> str | None:
-        return self.adopt(self._folder / name) if os.path.isfile(self._folder / name) else None
+        return self.adopt(self._folder / name) if self._has(name) else None
 
     def adopt(self, path: Path) -> str:
         # RViz hands the URI to libcurl, which refuses a raw space and undoes percent escapes.
@@ -70,6 +70,10 @@ class Cache:
 
     def placeholder(self, path: Path) -> None:
         return None
+
+    def _has(self, name: str) -> bool:
+        # A power cut or a full disk can leave an empty file where a copy of the cache was going.
+        return os.path.isfile(self._folder / name) and os.path.getsize(self._folder / name) > 0
 
 
 def _default_cache() -> Path:
@@ -119,7 +123,7 @@ class Output:
             for path in new_files:
                 write_atomically(path, self._contents[path])
             write_atomically(self._path, text)
-        except (BodyToolsError, KeyboardInterrupt):
+        except BaseException:
             for remove in [path.unlink for path in new_files] + [folder.rmdir for folder in new_folders]:
                 with suppress(OSError):
                     remove()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -16,7 +16,7 @@ from body_tools.formats.export.numbers import number_text, numbers_text, rotatio
 from body_tools.formats.export.omissions import Omissions
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.mesh import TriangleMesh
-from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Capsule, Cylinder, Sphere
+from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Capsule, Cone, Cylinder, Sphere
 from body_tools.geometry.shading import corner_normals, texture_coordinates
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import IDENTITY, Array, frozen, rpy_from_rotation, transform
@@ -98,7 +98,7 @@ class ShapeWriter:
                     self._omissions.add(
                         "cones and distorted primitives collide as triangles, not solids", link
                     )
-                mesh = part.tessellate()
+                mesh = _collision_mesh(part)
                 pieces.append(Triangles(mesh.vertices[mesh.faces]).moved(part.transform))
         if pieces and (uri := self._store.uri(add_stl(self._store, link, joined(pieces)))):
             yield _Geometry("mesh", {"filename": uri})
@@ -182,6 +182,15 @@ def _looks_exact(shape: Shape) -> bool:
     return isinstance(solid, Box)
 
 
+def _collision_mesh(shape: Shape) -> TriangleMesh:
+    """A primitive collides as the whole solid, however coarse or open it is drawn."""
+    solid = shape.geometry
+    if not isinstance(solid, Sphere | Cylinder | Cone | Capsule):
+        return shape.tessellate()
+    caps: dict[str, Any] = {cap: True for cap in ("top", "bottom") if hasattr(solid, cap)}
+    return replace(solid, divisions=max(solid.divisions, DEFAULT_DIVISIONS), **caps).tessellate()
+
+
 def _solids(shape: Shape) -> list[_Geometry]:
     """The URDF primitives that fill exactly this shape, if there are any."""
     solid = shape.geometry
@@ -197,7 +206,7 @@ def _solids(shape: Shape) -> list[_Geometry]:
     if not math.isclose(x, z) or not (isinstance(solid, Cylinder) or math.isclose(x, y)):
         return []
     radius = {"radius": number_text(solid.radius * x)}
-    if isinstance(solid, Sphere) or solid.height == 0:
+    if isinstance(solid, Sphere) or (isinstance(solid, Capsule) and solid.height == 0):
         return [_Geometry("sphere", radius, transform(center))]
     length = solid.height * y
     solids = [_Geometry("cylinder", radius | {"length": number_text(length)}, transform(center, R @ _Z_TO_Y))]
