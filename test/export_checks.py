@@ -4,6 +4,7 @@ import itertools
 import shutil
 import subprocess
 from dataclasses import asdict, replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,6 +16,9 @@ from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import MeshFile, load_shapes
 from body_tools.geometry.transforms import transform, transform_points
 from body_tools.scene import ResourceManager
+
+DATA = Path(__file__).parent / "export" / "data"
+SAMPLER = DATA / "source" / "sampler.body"
 
 _LINK_NAMES = ("name", "parent", "joint_name", "joint_type", "joint_id", "info")
 _LINK_NUMBERS = (
@@ -84,7 +88,9 @@ def assert_same_body(got, wanted):
         for name in (*_LINK_NAMES, *_LINK_NUMBERS):
             assert_close(getattr(mine, name), getattr(theirs, name), f"{theirs.name}.{name}")
         for name in ("visual_shapes", "collision_shapes"):
-            shapes = ([_shape_data(part) for part in parts_of(getattr(link, name))] for link in (mine, theirs))
+            shapes = (
+                [_shape_data(part) for part in parts_of(getattr(link, name))] for link in (mine, theirs)
+            )
             assert_close(*shapes, f"{theirs.name}.{name}")
     for name in ("devices", "feet"):
         assert_close(*([_record(item) for item in getattr(body, name)] for body in (got, wanted)), name)
@@ -120,7 +126,9 @@ def assert_pinocchio_agrees(body, path):
         q[:7] = pin.SE3ToXYZQUAT(pin.SE3(np.array(T_world_root)))
         for name, value in zip(body.joint_names, pose, strict=True):
             joint = model.joints[model.getJointId(name)]
-            q[joint.idx_q : joint.idx_q + joint.nq] = value if joint.nq == 1 else (np.cos(value), np.sin(value))
+            q[joint.idx_q : joint.idx_q + joint.nq] = (
+                value if joint.nq == 1 else (np.cos(value), np.sin(value))
+            )
         pin.framesForwardKinematics(model, data, q)
         T_world_links = body.fk(pose, T_world_root)
         for frame in body.frames.values():
@@ -144,10 +152,31 @@ def pairs_left_by(urdf, srdf):
 def points_of(shapes):
     parts = [part for part in parts_of(shapes) if not isinstance(part.geometry, MeshFile)]
     meshes = [(part.transform, part.tessellate()) for part in parts]
-    return np.vstack([np.empty((0, 3)), *(transform_points(T, m.vertices[m.faces.ravel()]) for T, m in meshes)])
+    return np.vstack(
+        [np.empty((0, 3)), *(transform_points(T, m.vertices[m.faces.ravel()]) for T, m in meshes)]
+    )
 
 
-def assert_same_bounds(got, wanted, what=""):
+def _as_colliding(shapes):
+    """For collision, a round primitive is the exact solid, however few divisions it is drawn with."""
+    return [
+        replace(part, geometry=replace(part.geometry, divisions=40))
+        if hasattr(part.geometry, "divisions")
+        else part
+        for part in parts_of(shapes)
+    ]
+
+
+def assert_same_shapes(got, wanted):
+    """Each link of `wanted` has shapes that reach as far in `got`, which was read from a URDF."""
+    for link in wanted.links:
+        seen = [s for s in link.visual_shapes if s.appearance is None or s.appearance.transparency < 1]
+        _assert_same_bounds(got.link(link.name).visual_shapes, seen, link.name)
+        solids = (_as_colliding(one.collision_shapes) for one in (got.link(link.name), link))
+        _assert_same_bounds(*solids, link.name)
+
+
+def _assert_same_bounds(got, wanted, what):
     """Within what two ways to cut one curved solid into triangles differ by."""
     got, wanted = points_of(got), points_of(wanted)
     assert bool(len(got)) == bool(len(wanted)), what
@@ -160,3 +189,12 @@ def assert_same_bounds(got, wanted, what=""):
 def assert_same_points(got, wanted):
     got, wanted = points_of(got), points_of(wanted)
     assert cKDTree(got).query(wanted)[0].max() < 1e-6 and cKDTree(wanted).query(got)[0].max() < 1e-6
+
+
+def files_in(folder):
+    """Everything below the folder, with each file's content."""
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def mesh_uris(urdf_text):
+    return [mesh.get("filename") for mesh in ElementTree.fromstring(urdf_text).iter("mesh")]

@@ -6,7 +6,7 @@ import pytest
 from export_checks import (
     assert_pinocchio_agrees,
     assert_same_body,
-    assert_same_bounds,
+    assert_same_shapes,
     assert_urdfdom_accepts,
     pairs_left_by,
 )
@@ -15,13 +15,26 @@ from shared_models import every_model, shared
 import body_tools
 from body_tools.formats.export import export
 
+# Choreonoid's results leave this one out.
+JAXON_WITHOUT_BUSHES = (
+    "field-models/jaxon/src/rtmros_choreonoid/jvrc_models/JAXON_JVRC/JAXON_JVRCmain_hrpsys.wrl"
+)
 
-@pytest.fixture(scope="module", params=every_model())
-def body(request):
+
+def is_loadable(model):
+    """The few cases that are meant to be refused have nothing to export."""
+    if not isinstance(model, str) or not model.startswith("reference/cases/"):
+        return True
     try:
-        return body_tools.load(shared(request.param))
-    except body_tools.ModelError as error:
-        pytest.skip(f"not a loadable model: {error.cause}")
+        body_tools.load(shared(model))
+    except body_tools.ModelError:
+        return False
+    return True
+
+
+@pytest.fixture(scope="module", params=[*filter(is_loadable, every_model()), JAXON_WITHOUT_BUSHES])
+def body(request):
+    return body_tools.load(shared(request.param))
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +54,7 @@ def test_pinocchio_finds_our_frames_and_centre_of_mass(body, exported):
 def test_the_urdf_has_the_shapes_where_they_were(body, exported):
     again = body_tools.load(exported("urdf"))
     assert again.joint_names == body.joint_names
-    for link in body.links:
-        seen = [s for s in link.visual_shapes if s.appearance is None or s.appearance.transparency < 1]
-        assert_same_bounds(again.link(link.name).visual_shapes, seen, link.name)
-        assert_same_bounds(again.link(link.name).collision_shapes, link.collision_shapes, link.name)
+    assert_same_shapes(again, body)
 
 
 def test_the_srdf_leaves_exactly_our_pairs(body, exported):
