@@ -12,8 +12,9 @@ links:
       joint_range: [ -90, 90 ], translation: [ 0, 0, 0.1 ], mass: 1 }
   - { name: LOWER, joint_name: slide, parent: UPPER, joint_type: prismatic, joint_axis: X, joint_id: 1,
       joint_range: [ 0, 0.2 ], translation: [ 0.3, 0, 0 ], rotation: [ 0, 0, 1, 30 ], mass: 1 }
-  - { name: TOOL, joint_name: mount, parent: LOWER, joint_type: fixed, translation: [ 0.25, 0, 0 ] }
-  - { name: TAIL, joint_name: tail, parent: BASE, joint_type: revolute, joint_axis: Z, joint_angle: 20 }
+  - { name: TOOL, joint_name: mount, parent: LOWER, joint_type: fixed, translation: [ 0.25, 0, 0 ], mass: 0 }
+  - { name: TAIL, joint_name: tail, parent: BASE, joint_type: revolute, joint_axis: Z, joint_angle: 20,
+      mass: 0.1 }
 """
 
 GRIPPER = """\

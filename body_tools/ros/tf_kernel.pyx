@@ -79,7 +79,7 @@ cdef class TfStream:
         self.sole_link = integers([sole.link for sole in plan.soles])
         self.sole_center = rows([sole.center for sole in plan.soles], 3)
         self.sole_normal = rows([sole.normal for sole in plan.soles], 3)
-        self.centers, self.normals = self.sole_center.copy(), self.sole_normal.copy()
+        self.centers, self.normals = np.zeros((2, len(plan.soles), 3))
         self.center_slots = self.slots_above([index for index, link in enumerate(body.links) if link.mass])
         self.footprint_slots = self.slots_above([sole.link for sole in plan.soles])
         self.up, self.forward = plan.up, plan.forward

@@ -107,7 +107,7 @@ def test_a_bad_request_names_its_cause(server, service, fields, cause):
         ({"link": "HEAD", "target": stamped_pose(np.eye(4), "nowhere")}, "unknown_frame"),
         ({"link": "HEAD", "target": broken_target(x=math.nan)}, "non_finite"),
         ({"link": "HEAD", "target": broken_target(w=0.0)}, "zero_quaternion"),
-        ({"link": "imu", "bases": ["WAIST"]}, "no_movable_joint"),
+        ({"link": "imu", "bases": ["WAIST"], "target": broken_target(x=0.1)}, "no_movable_joint"),
         ({"link": "L_WRIST_R", "target": broken_target(x=5.0)}, "out_of_reach"),
     ],
 )
@@ -254,9 +254,9 @@ def test_a_mimic_joint_follows_in_queries(ros):
 
 def test_a_long_query_does_not_block_a_short_one(server):
     server.must("get_standard_pose")
-    # The head cannot turn upside down, so the solver restarts until its time is up.
-    upside_down = stamped_pose(BODY.frame_pose("HEAD", STANDARD) @ matrix_of([0, 0, 0], [1, 0, 0, 0]))
-    long = server.ask("solve_ik", link="HEAD", target=upside_down, max_restarts=2**30, time_limit=3.0)
+    # The foot cannot turn upside down, so the solver restarts until its time is up.
+    upside_down = stamped_pose(BODY.frame_pose("L_ANKLE_R", STANDARD) @ matrix_of([0, 0, 0], [1, 0, 0, 0]))
+    long = server.ask("solve_ik", link="L_ANKLE_R", target=upside_down, max_restarts=10**6, time_limit=3.0)
     for _ in range(5):
         server.must("get_standard_pose")
     assert not long.done()
