@@ -2,8 +2,8 @@
 
 Every contestant gets the same seeded poses, uniform within the joint limits, and the same link pairs, and
 is called from Python with FK included. Contestants take turns, and ratios are of median times. Where a peer
-offers several ways, the fastest counts. The peers' answers are compared with ours before timing; they are
-not charged for turning their result into names.
+offers several ways, the fastest counts, even if it is not exact. The peers' answers are compared with ours
+before timing; they are not charged for turning their result into names.
 
 About a third of the poses collide, and then the least distance is known as soon as one contact is. So that
 query is timed on the collision-free poses alone, which is the harder case for us.
@@ -17,6 +17,7 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import coal
@@ -42,6 +43,8 @@ from body_tools.model.body import Body
 HRP4C = "reference/models/HRP4C/HRP4C.body"
 HRP4C_VRML = "field-models/hrp4c/HRP4Cmain.wrl"
 OURS = "body_tools"
+# In metres: a round figure that SR1's least distance stays below.
+MUJOCO_MARGIN = 0.1
 
 # The peers' cylinders lie along Z.
 T_Y_Z = transform(rotation=rotation_from_axis_angle((1, 0, 0), -np.pi / 2))
@@ -83,11 +86,26 @@ class MuJoCo:
         }
         self.geom_pairs = [pair for a, b in pairs for pair in itertools.product(geoms[a], geoms[b])]
 
+        self.padded = spec.compile()
+        self.padded.geom_margin[:] = self.padded.body_margin[:] = MUJOCO_MARGIN
+        self.padded_data = mujoco.MjData(self.padded)
+        self.collision_ways = {"MuJoCo": self.colliding}
+        self.distance_ways = {
+            "MuJoCo, mj_geomDistance": self.distance,
+            f"MuJoCo, contacts within {MUJOCO_MARGIN} m": self.distance_by_contacts,
+        }
+
     def colliding(self, qpos):
         self.data.qpos = qpos
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_collision(self.model, self.data)
         return self.data.ncon
+
+    def distance_by_contacts(self, qpos):
+        self.padded_data.qpos = qpos
+        mujoco.mj_kinematics(self.padded, self.padded_data)
+        mujoco.mj_collision(self.padded, self.padded_data)
+        return self.padded_data.contact.dist.min()
 
     def distance(self, qpos):
         """The least so far is passed on as the cutoff, which lets MuJoCo skip the far pairs."""
@@ -158,6 +176,21 @@ class Pinocchio:
                 self.geometry.addCollisionPair(pin.CollisionPair(*pair))
         self.data, self.geometry_data = self.model.createData(), self.geometry.createData()
         self.order = [body.joint_index(name) for name in self.model.names[1:]]
+        self.distance_ways = {"Pinocchio": self.distance}
+
+    @cached_property
+    def collision_ways(self):
+        """With each of the broad phases that are fastest here, and with none."""
+        ways, self.kept_alive = {"Pinocchio, no broad phase": self.colliding}, []
+        for name in ("DynamicAABBTree", "SSaP", "Naive"):
+            self.kept_alive.append(self.geometry.createData())
+            make = getattr(pin, f"BroadPhaseManager_{name}CollisionManager")
+            manager = make(self.model, self.geometry, self.kept_alive[-1])
+            ways[f"Pinocchio, {name}"] = partial(self.colliding_through, manager)
+        return ways
+
+    def colliding_through(self, manager, q):
+        return pin.computeCollisions(self.model, self.data, manager, q, False)
 
     def colliding(self, q):
         return pin.computeCollisions(self.model, self.data, self.geometry, self.geometry_data, q, False)
@@ -167,28 +200,32 @@ class Pinocchio:
         return self.geometry_data.distanceResults[nearest].min_distance
 
 
-def race(title, ours, name, theirs, poses, order, rounds):
-    """The peer's median time over ours."""
-    inputs = [(q, q[order]) for q in poses]
-    times = interleave({OURS: lambda both: ours(both[0]), name: lambda both: theirs(both[1])}, inputs, rounds)
+def race(title, ours, ways, poses, order, rounds):
+    """The median time of the peer's fastest way, over ours."""
+    contestants = {OURS: lambda both: ours(both[0])}
+    contestants |= {name: lambda both, way=way: way(both[1]) for name, way in ways.items()}
+    times = interleave(contestants, [(q, q[order]) for q in poses], rounds)
     print_times(title, times)
-    return np.median(times[name]) / np.median(times[OURS])
+    return min(np.median(times[name]) for name in ways) / np.median(times[OURS])
 
 
 def compare(title, checker, make_peer, count, distance_count):
     """How many times as fast as the peer we find the colliding pairs, and the least distance."""
     body = checker.body
-    peer, name = make_peer(body, checker.pairs), make_peer.__name__
+    peer = make_peer(body, checker.pairs)
     poses = np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (count, len(body.joints)))
     collides = checker.batch_collides(poses)
     free = poses[~collides][:distance_count]
-    agreed = np.mean([bool(peer.colliding(q[peer.order])) for q in poses] == collides)
-    error = np.abs([peer.distance(q[peer.order]) for q in free] - checker.batch_distance(free)).max()
     print(f"\n{title}: {len(checker.pairs)} pairs, {collides.mean():.0%} of {count} poses collide")
-    print(f"  {name} agrees on {agreed:.1%} of the verdicts, and on the least distance to {error:.1e} m")
+    for name, way in peer.collision_ways.items():
+        agreed = np.mean([bool(way(q[peer.order])) for q in poses] == collides)
+        print(f"  {name}: agrees on {agreed:.1%} of the verdicts")
+    for name, way in peer.distance_ways.items():
+        error = np.abs([way(q[peer.order]) for q in free] - checker.batch_distance(free)).max()
+        print(f"  {name}: agrees on the least distance to {error:.1e} m")
     return (
-        race("Colliding pairs", checker.colliding, name, peer.colliding, poses, peer.order, 5),
-        race("Least distance", checker.nearest, name, peer.distance, free, peer.order, 3),
+        race("Colliding pairs", checker.colliding, peer.collision_ways, poses, peer.order, 5),
+        race("Least distance", checker.nearest, peer.distance_ways, free, peer.order, 3),
     )
 
 
