@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         result, lines = _check_pose(checker, q, T_world_root, arguments)
     checked = len(checker.pairs)
+    if not checked:
+        print("warning: no pair is checked, so nothing can collide", file=sys.stderr)
     if arguments.json:
         print_json({**result, "checked_pairs": checked})
     else:

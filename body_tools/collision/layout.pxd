@@ -48,25 +48,34 @@ ctypedef struct Layout:
     Pose* T_world_links
     Bounds* bounds
     Candidate* candidates
+    float farthest  # from the world's origin that a link may be
+    bint in_range  # whether every pose so far has kept to that
 
 
-cdef inline void close_layout(Layout* layout) noexcept nogil:
+cdef inline int close_layout(Layout* layout) except -1:
+    """Raises InputError if the answers came from a pose that is too far out to be trusted."""
     free(layout.T_world_links)
+    if not layout.in_range:
+        from body_tools.errors import InputError
+
+        raise InputError(f"the pose puts a link more than {layout.farthest:g} m from the world's origin")
+    return 0
 
 
 cdef inline void arrange(Layout* layout, const double* q, const Pose* T_world_root) noexcept nogil:
     cdef const OrientedBox* box
     cdef const Pose* T_world_link
-    cdef Lanes center, half
+    cdef Lanes center, half, axis
     cdef int index, i
     place_links(layout.joints, layout.link_count, q, T_world_root, layout.T_world_links)
     for index in range(layout.solid_count):
         box, T_world_link = &layout.solids[index].tree.box, &layout.T_world_links[layout.solids[index].link]
         center = as_lanes(placed(T_world_link, box.center))
-        # An overflow makes this infinite, and the bounds then rule nothing out.
+        layout.in_range &= lanes_above(every_lane(layout.farthest), lanes_abs(center)) == 15
         half = lanes_abs(center) * every_lane(3e-7)
         for i in range(3):
-            half = half + lanes_abs(as_lanes(turned(T_world_link, box.axes[i]))) * every_lane(1.000001 * box.half[i])
+            axis = as_lanes(turned(T_world_link, box.axes[i]))
+            half = half + lanes_abs(axis) * every_lane(1.000001 * box.half[i])
         layout.bounds[index].low, layout.bounds[index].high = center - half, center + half
 
 
@@ -112,7 +121,7 @@ cdef inline int find_candidates(Layout* layout, double margin) noexcept nogil:
     cdef const Bounds* bounds = layout.bounds
     cdef const SolidPair* pairs = layout.pairs
     cdef int pair, count = 0
-    for pair in range(layout.pair_count):
+    for pair in range(layout.pair_count if layout.in_range else 0):
         if not lanes_above(axis_gaps(bounds, pairs[pair]), limit):
             layout.candidates[count].pair = pair
             count += 1
@@ -140,7 +149,7 @@ cdef inline int find_nearest(Layout* layout, Separation* best) noexcept nogil:
     cdef Pose T_first_second
     cdef Separation found
     cdef double gap
-    cdef int pair, nearest = -1, count = layout.pair_count
+    cdef int pair, nearest = -1, count = layout.pair_count if layout.in_range else 0
     best.distance = INFINITY
     for pair in range(count):
         heap[pair].squared_gap, heap[pair].pair, heap[pair].refined = squared_gap(layout, pair), pair, False

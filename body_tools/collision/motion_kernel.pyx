@@ -146,8 +146,12 @@ cdef int advance(
     cdef int pair, _step
     for pair in range(layout.pair_count):
         watches[pair].speed = pair_speed(layout, motion, pair)
+        if not watches[pair].speed < INFINITY:
+            return -2
     for _step in range(MOST_STEPS):
         arrange_at(layout, motion, now)
+        if not layout.in_range:
+            break
         soonest = INFINITY
         for pair in range(layout.pair_count):
             watch = &watches[pair]
@@ -162,7 +166,7 @@ cdef int advance(
                         return pair
                     clear = max(clear, found.at_least)
                 # A little is held back for the error of the distance itself.
-                watch.free_until = now + 0.99 * clear / watch.speed if clear <= needed else INFINITY
+                watch.free_until = INFINITY if clear > needed else now + 0.99 * clear / watch.speed
                 watch.due = INFINITY
                 if watch.free_until <= 1:
                     watch.due = watch.free_until - (watch.free_until - now) / 4

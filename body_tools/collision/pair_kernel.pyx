@@ -23,9 +23,12 @@ from body_tools.geometry.vectors3 cimport Vector, cross, dot, minus, plus_scaled
 import numpy as np
 
 from body_tools.errors import InputError
+from body_tools.geometry.pieces import LARGEST_COORDINATE
 from body_tools.geometry.transforms import rigid_transform
 
 cnp.import_array()
+
+cdef float FARTHEST = LARGEST_COORDINATE
 
 
 cdef class PairTable:
@@ -71,7 +74,7 @@ cdef class PairTable:
         layout.candidates = <Candidate*>(layout.bounds + self.solid_count)
         layout.joints, layout.solids, layout.pairs = self.robot.joints, self.solids, self.pairs
         layout.link_count, layout.solid_count = link_count, self.solid_count
-        layout.pair_count = self.pair_count
+        layout.pair_count, layout.farthest, layout.in_range = self.pair_count, FARTHEST, True
         for link in range(self.other_count):
             layout.T_world_links[link_count + link] = squared_up(<const Pose*>(others + 16 * link))
         return 0

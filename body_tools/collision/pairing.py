@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from body_tools.collision.meshes import hierarchies_of
 from body_tools.collision.pair_kernel import PairTable
-from body_tools.collision.rules import MOST_SHAPED_LINKS, Pair, PairRules, PairVerdict
+from body_tools.collision.rules import MOST_SHAPED_LINKS, Pair, PairRules, PairVerdict, check_switch
 from body_tools.errors import InputError, UnknownNameError
 
 ROBOT = ""
@@ -33,6 +33,7 @@ class Pairing:
         self.robot_only = robot_only
         self.owners: dict[str, tuple[str, str]] = {}
         for owner, member in members.items():
+            check_switch("collision_detection", member.collision_detection)
             for link in member.rules.body.link_names:
                 if (name := _qualified(owner, link)) in self.owners:
                     raise InputError(f"two links would be called '{name}': give body '{owner}' another name")
@@ -47,6 +48,10 @@ class Pairing:
             raise InputError(f"collision queries take at most {MOST_SHAPED_LINKS} links with shapes in all")
         self.table: PairTable | None = None
         self.in_table = np.empty(0, dtype=bool)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process builds its own table."""
+        return {**self.__dict__, "table": None}
 
     def owner(self, name: str) -> tuple[str, str]:
         if name not in self.owners:

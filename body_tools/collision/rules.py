@@ -49,6 +49,7 @@ class PairRules:
             raise InputError(
                 f"default_chain_level must be a whole number from 0, not {default_chain_level!r}"
             )
+        check_switch("self_collision", self_collision)
         self.body = body
         self.default_chain_level = default_chain_level
         self.self_collision = self_collision
@@ -184,6 +185,12 @@ class PairRules:
                     steps[neighbour] = steps[name] + 1
                     reached.append(neighbour)
         return steps
+
+
+def check_switch(name: str, value: object) -> None:
+    """A None or a 0 that slipped in must not turn the checks off."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
 
 
 def _enables(rule: CollisionRule) -> bool:

@@ -152,10 +152,10 @@ cdef inline double convex_distance(
         simplex.count += 1
         shrink(&simplex, &nearest)
         direction, upper = nearest.point, sqrt(nearest.squared)
-        # The direction still improves for a step or two after the length has run out of digits.
+        # The direction still improves for some steps after the length has run out of digits.
         stalls += not upper < least
         least = min(least, upper)
-        if not upper > touching or simplex.count == 4 or stalls > 4:
+        if not upper > touching or simplex.count == 4 or stalls > 24:
             break
 
     on_first = Vector(0, 0, 0)

@@ -42,7 +42,9 @@ cdef inline double begin(
     return true_gap(search, lane(gaps_of(search, first.nodes, &search.to_first, second.nodes, 0), 0))
 
 
-cdef Lanes gaps_of(const Search* search, const Node* a, const Columns* T_a_b, const Node* b, int slot) noexcept nogil:
+cdef Lanes gaps_of(
+    const Search* search, const Node* a, const Columns* T_a_b, const Node* b, int slot
+) noexcept nogil:
     return box_gaps(&a.boxes, T_a_b, &b.boxes, slot, search.cutoff + search.slack, search.cutoff > 1e-3)
 
 

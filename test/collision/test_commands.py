@@ -76,6 +76,19 @@ def test_collide_answers_by_its_exit_status(run):
     assert result["nearest"]["second_point"] == pytest.approx([0.75, 0, 2])
 
 
+def test_collide_warns_when_it_has_nothing_to_check(run, capsys):
+    assert main(["collide", "ball.body"]) == 0
+    assert "no pair is checked" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["null", "true", "all", "1e3", "~"])
+def test_suggested_rules_keep_names_that_look_like_values(run, tmp_path, name):
+    robot = ROBOT.replace(json.dumps(ODD_NAME), json.dumps(name))
+    (tmp_path / "odd.body").write_text(robot)
+    (tmp_path / "odd.body").write_text(robot + run("pairs", "odd.body", "--suggest", "--samples", "50")[1])
+    assert run("collide", "odd.body")[0] == 0
+
+
 def test_collide_with_other_bodies_and_along_a_motion(run):
     scene = "collide", "robot.body", "--no-self-collision", "--json", "--body", "ball=ball.body", "pose=3,0,0"
     assert run(*scene)[0] == 0

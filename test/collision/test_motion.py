@@ -12,6 +12,7 @@ from body_tools.collision import CollisionChecker
 from body_tools.geometry.primitives import Box, Cylinder, Sphere
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import rotation_from_axis_angle, transform
+from body_tools.model.parts import Mimic
 
 BLADE = Shape(Box((1, 1e-5, 0.1)), transform((0.5, 0, 0)))
 SHEET = soup([(0.8, 0, -1), (0.8, 0, 1), (2, 0, 0)])
@@ -95,3 +96,37 @@ def test_random_motions_against_dense_samples(seed):
             assert not checker.batch_collides(poses, roots).any()
             outcomes.add(contact is None)
     assert outcomes == {True, False}
+
+
+def speck_on_a_chain(rng):
+    """Each joint may slide or turn, and may follow the first. Only the last link has a shape: a point."""
+    links = [link("L0", joint="free")]
+    for index in range(1, 6):
+        axis, kind = rng.normal(size=3), rng.choice(["revolute", "prismatic"])
+        mimic = Mimic("L1", *rng.uniform(-4, 4, 2)) if index > 1 and rng.random() < 0.4 else None
+        shapes = [Shape(Sphere(0.0), random_pose(rng, 1))] if index == 5 else []
+        at = rng.uniform(-1, 1, 3) * rng.integers(2)
+        links.append(
+            link(f"L{index}", f"L{index - 1}", kind, at, shapes, axis / np.linalg.norm(axis), mimic=mimic)
+        )
+    return body_of(*links)
+
+
+@pytest.mark.parametrize("root_angle", [0, 1e-8, 1, math.pi - 1e-7])
+def test_a_point_that_passes_through_a_point_is_caught(root_angle):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        robot, moment = speck_on_a_chain(rng), rng.random()
+        # With few joints moving, the bound on the speed is tight.
+        q_start, q_step = rng.uniform(-3, 3, 5), rng.uniform(-7, 7, 5) * (rng.random(5) < 0.4)
+        start, shift, axis = random_pose(rng, 1), rng.normal(size=3) * rng.integers(2), rng.normal(size=3)
+        end, then = (
+            transform(shift * share) @ start @ transform(rotation=Rotation.from_rotvec(turn).as_matrix())
+            for share in (1, moment)
+            for turn in [axis / np.linalg.norm(axis) * root_angle * share]
+        )
+        T_world_speck = (
+            robot.fk(q_start + moment * q_step, then)[5] @ robot.links[5].collision_shapes[0].transform
+        )
+        checker = CollisionChecker(robot).with_body("dust", loose(Sphere(0.0)), T_world_speck)
+        assert checker.motion_collision(q_start, q_start + q_step, start, end, 1e-6).fraction <= moment

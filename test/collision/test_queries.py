@@ -2,6 +2,8 @@
 
 import gc
 import math
+import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from body_tools.diagnostics import Location
 from body_tools.geometry.primitives import Box, Sphere
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import transform
+from body_tools.model.parts import Mimic
 
 
 def scene(seed, count=40):
@@ -61,6 +64,20 @@ def test_threads_share_a_checker():
     assert together == [(checker.colliding(q), checker.nearest(q).distance) for q in poses]
 
 
+def test_threads_that_start_together_read_each_mesh_once():
+    disk = Disk(ball=(Shape(Sphere(divisions=100).tessellate()),), table=(Shape(Box((2, 2, 2))),))
+    checker, table = CollisionChecker(disk.robot("ball", "ball")), loose(MeshFile(Path("table"), disk.read))
+    start = threading.Barrier(8)
+
+    def ask(x):
+        start.wait()
+        return checker.colliding([]), len(checker.with_body("t", table, transform((x, 0, 0))).colliding([]))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, [0, 9] * 4)) == [([("L0", "L1")], 3), ([("L0", "L1")], 1)] * 4
+    assert disk.reads == ["ball", "table"]
+
+
 def test_nothing_to_check_and_no_poses():
     checker = CollisionChecker(loose(Sphere()))
     assert checker.pairs == checker.colliding([]) == checker.within([], 1) == []
@@ -102,12 +119,58 @@ def test_bad_input_is_refused():
             call()
 
 
-@pytest.mark.parametrize("size", [1e20, 1e200, 1e308])
-def test_absurd_joint_values_end_without_a_nan(size):
-    for seed in range(4):
-        checker, poses, _ = scene(seed, 5)
-        assert not np.isnan(checker.batch_distance(poses * size)).any()
-        assert all(set(checker.colliding(q * size)) <= set(checker.pairs) for q in poses)
+def crossed_bars():
+    """Two thin bars that always cross, on a slide. The second also turns, twice as far as the slide moves."""
+    bar, twice = Box((1, 0.01, 0.01)), Mimic("slide", 2.0, 0.0)
+    return CollisionChecker(
+        body_of(
+            link("base", joint="free"),
+            link("slide", "base", "prismatic", shapes=[bar]),
+            link("top", "slide", "revolute", (0.1, 0, 0.0099), [bar], mimic=twice),
+            rules=(),
+        )
+    )
+
+
+def test_a_robot_in_map_coordinates_still_collides():
+    checker, rng = crossed_bars(), np.random.default_rng(0)
+    roots = [random_pose(rng, 9e6) for _ in range(200)]
+    assert checker.batch_collides(rng.uniform(-1, 1, (200, 2)), roots).all()
+
+
+@pytest.mark.parametrize("size", [2e7, 1e20, 1e200, 1e308])
+def test_a_pose_too_far_out_to_be_trusted_is_refused(size):
+    near, far = crossed_bars(), transform((size, 0, 0))
+    for checker, q, T in (
+        (near, [size, 0], None),
+        (near, [0, 0], far),
+        (near.with_body("moon", loose(Sphere()), far), [0, 0], None),
+    ):
+        for query, *arguments in (
+            (checker.colliding, q, T),
+            (checker.first_collision, q, T),
+            (checker.nearest, q, T),
+            (checker.within, q, 1, T),
+            (checker.motion_collision, q, q, T),
+            (checker.batch_collides, [[0, 0], q, [0, 0]], T),
+            (checker.batch_colliding, [q] * 200, T),
+            (checker.batch_distance, [q], T),
+        ):
+            with pytest.raises(InputError, match=r"more than 1e\+07 m|split it"):
+                query(*arguments)
+
+
+@pytest.mark.parametrize("switch", ["self_collision", "collision_detection"])
+@pytest.mark.parametrize("value", [None, 0, "off"])
+def test_a_switch_is_true_or_false(switch, value):
+    with pytest.raises(InputError, match=f"{switch} must be True or False"):
+        CollisionChecker(loose(Sphere()), **{switch: value})
+
+
+def test_a_prepared_checker_can_be_sent_to_another_process():
+    checker, poses, _ = scene(0)
+    copy = pickle.loads(pickle.dumps(checker.prepare()))
+    assert copy.batch_distance(poses).tolist() == checker.batch_distance(poses).tolist()
 
 
 class Disk:

@@ -78,12 +78,12 @@ def lies_inside(shape, T_world_shape, surface, T_world_surface):
 
 
 def cause_of_contact(first, T_world_first, second, T_world_second):
-    """Why two links touch, though Choreonoid's single-precision triangles do not; None if they should not."""
+    """Why two links touch, though Choreonoid finds no contact; None if they should not."""
     for a, b in itertools.product(first, second):
         gap = coal_distance(cached_coal_shape(a), T_world_first, cached_coal_shape(b), T_world_second)
         if isinstance(a.geometry, TriangleMesh) and isinstance(b.geometry, TriangleMesh):
-            if gap < 2e-9:
-                return "triangles that coal finds within a nanometre"
+            if gap == 0:
+                return "crossing triangles that Choreonoid misses, as it does thrice on JAXON"
         elif gap < 2e-9:
             return "exact solids"
         elif lies_inside(a, T_world_first, b, T_world_second) or lies_inside(
