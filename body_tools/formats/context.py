@@ -37,6 +37,8 @@ class Report:
         self.diagnostics: dict[Diagnostic, None] = {}
         # For the link at a location, a function that finds where its file gives each of its values.
         self.key_finders: dict[Location | None, Callable[[LinkKey], Location | None]] = {}
+        # What each search for a ROS package found, from each folder.
+        self.packages: dict[tuple[str, Path], list[Path]] = {}
         self._comparisons = 0
 
     def place_of(self, link: Link, key: LinkKey) -> Location | None:

@@ -110,13 +110,14 @@ def validate(draft: Draft, report: Report) -> list[Link]:
     shapes = sum(max(len(link.visual_shapes), len(link.collision_shapes)) for link in draft.links)
     enforce(shapes, MAX_PARTS, PARTS, draft.links[0].location)
     links = []
+    all_finite = _are_finite(draft.links)
     for link in draft.links:
-        sound = Link(link.name, link.parent, link.joint_name, location=link.location)
+        sound = None
         with report:
-            _refuse_non_finite(link)
+            _refuse_non_finite(link, all_finite)
             sound = _with_unit_axis(link, report)
             _warn_of_odd_values(sound, report)
-        links.append(sound)
+        links.append(sound or Link(link.name, link.parent, link.joint_name, location=link.location))
     for device in draft.devices:
         if not np.isfinite(device.T_link_device).all():
             raise ModelError(device.location, f"the pose of device '{device.name}' is not finite")
@@ -131,11 +132,19 @@ def validate(draft: Draft, report: Report) -> list[Link]:
     return links
 
 
-def _refuse_non_finite(link: Link) -> None:
-    arrays = [link.T_parent_link, link.axis, link.center_of_mass, link.inertia]
-    arrays += [shape.transform for shape in {*link.visual_shapes, *link.collision_shapes}]
-    scalars = link.mass, link.initial, link.joint_axis_inertia
-    if not np.isfinite(np.concatenate([*arrays, scalars], axis=None)).all():
+def _are_finite(links: Sequence[Link]) -> bool:
+    poses = [shape.transform for link in links for shape in (*link.visual_shapes, *link.collision_shapes)]
+    stacks = (
+        poses + [link.T_parent_link for link in links],
+        [link.axis for link in links] + [link.center_of_mass for link in links],
+        [link.inertia for link in links],
+        [(link.mass, link.initial, link.joint_axis_inertia) for link in links],
+    )
+    return all(np.isfinite(stack).all() for stack in stacks)
+
+
+def _refuse_non_finite(link: Link, known_finite: bool) -> None:
+    if not (known_finite or _are_finite([link])):
         cause = f"link '{link.name}' has a transform, axis, mass or initial value that is not finite"
         raise ModelError(link.location, cause, "look for a huge number")
     if not (link.lower < math.inf and link.upper > -math.inf):

@@ -77,8 +77,10 @@ def locate(uri: str, directory: Path, location: Location, report: Report) -> tup
             rest = rest.removeprefix("localhost") if rest.startswith("localhost/") else rest
             choices = [directory / rest, directory / unquote(rest).replace("\0", "")]
         elif scheme in ("package", "model"):
-            package, _, inside = rest.partition("/")
-            choices = [folder / inside.lstrip("/") for folder in find_package(package, directory)]
+            package, _, inside = rest.lstrip("/").partition("/")
+            if (folders := report.packages.get((package, directory))) is None:
+                folders = report.packages[package, directory] = find_package(package, directory)
+            choices = [folder / inside.lstrip("/") for folder in folders]
             if not choices:
                 return Path(package, inside), f"package '{package}' is not found: {_PACKAGE_ADVICE}"
         else:
@@ -153,7 +155,7 @@ def _first_existing(choices: list[Path], location: Location, report: Report) -> 
 
 def _tidy(path: Path) -> Path:
     """The path without `..`, unless a symbolic link makes that another file."""
-    if ".." not in path.parts:
+    if ".." not in str(path):
         return path
     short = Path(os.path.normpath(path))
     return short if os.path.realpath(short) == os.path.realpath(path) else path

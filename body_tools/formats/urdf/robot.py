@@ -7,8 +7,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.context import Context, LinkKey, Report
@@ -20,9 +18,12 @@ from body_tools.formats.urdf.values import (
     number,
     numbers,
     read_origin,
+    read_placement,
     warn_of_misspellings,
 )
-from body_tools.formats.xml_tree import Element, parse_xml
+from body_tools.formats.xml_elements import Element
+from body_tools.formats.xml_tree import parse_xml
+from body_tools.geometry.transforms import frozen
 from body_tools.model.parts import Link, Mimic
 
 _MOVABLE = {"revolute": "revolute", "continuous": "revolute", "prismatic": "prismatic"}
@@ -140,12 +141,13 @@ def _read_mimic(mimic: Element | None, movable: dict[str, int], report: Report) 
 def _read_inertial(link: Element) -> dict[str, Any]:
     if (inertial := link.find("inertial")) is None:
         return {}
-    T = read_origin(inertial)
-    fields: dict[str, Any] = {"center_of_mass": T[:3, 3]}
+    translation, R = read_placement(inertial)
+    fields: dict[str, Any] = {"center_of_mass": frozen(translation)} if translation else {}
     if (mass := inertial.find("mass")) is not None:
         fields["mass"] = number(mass, "value")
     if (inertia := inertial.find("inertia")) is not None:
-        xx, yy, zz = (number(inertia, name) for name in ("ixx", "iyy", "izz"))
-        xy, xz, yz = (number(inertia, name, 0.0) for name in ("ixy", "ixz", "iyz"))
-        fields["inertia"] = T[:3, :3] @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ T[:3, :3].T
+        xx, yy, zz = number(inertia, "ixx"), number(inertia, "iyy"), number(inertia, "izz")
+        xy, xz, yz = number(inertia, "ixy", 0.0), number(inertia, "ixz", 0.0), number(inertia, "iyz", 0.0)
+        tensor = frozen(((xx, xy, xz), (xy, yy, yz), (xz, yz, zz)))
+        fields["inertia"] = tensor if R is None else R @ tensor @ R.T
     return fields

@@ -11,7 +11,7 @@ from body_tools.formats.meshes.building import checked_primitive
 from body_tools.formats.parts import compose, scaling
 from body_tools.formats.sources import locate_asset
 from body_tools.formats.urdf.values import attribute, child, number, numbers, read_origin
-from body_tools.formats.xml_tree import Element
+from body_tools.formats.xml_elements import Element
 from body_tools.geometry.appearance import Appearance, Texture
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Primitive, Sphere
 from body_tools.geometry.shapes import Shape
@@ -57,15 +57,11 @@ class ShapeReader:
         T, appearance = read_origin(element), self._read_material(element.find("material"))
         if geometry.tag == "mesh":
             if "scale" in geometry.attributes:
-                factors = numbers(
-                    geometry, "scale", 1 if len(geometry.attributes["scale"].split()) == 1 else 3
-                )
-                T = compose(T, scaling((factors * 3)[:3]))
-            return [
-                Shape(
-                    self._context.mesh_file(self._locate("mesh", geometry), geometry.location), T, appearance
-                )
-            ]
+                is_uniform = len(geometry.attributes["scale"].split()) == 1
+                factors = [number(geometry, "scale")] * 3 if is_uniform else numbers(geometry, "scale", 3)
+                T = T if factors == [1, 1, 1] else compose(T, scaling(factors))
+            mesh = self._context.mesh_file(self._locate("mesh", geometry), geometry.location)
+            return [Shape(mesh, T, appearance)]
         primitive = self._read_primitive(geometry)
         try:
             checked_primitive(primitive, geometry.location)
@@ -109,17 +105,14 @@ class ShapeReader:
         if id(material) not in self._appearances:
             color, image = material.find("color"), material.find("texture")
             red = green = blue = alpha = 1.0
+            texture = None
             try:
-                red, green, blue, alpha = (
-                    (red, green, blue, alpha) if color is None else numbers(color, "rgba", 4)
-                )
+                if color is not None:
+                    red, green, blue, alpha = numbers(color, "rgba", 4)
+                if image is not None and image.attributes.get("filename", "").strip():
+                    texture = Texture(self._locate("texture", image))
             except ModelError as error:
                 self._skip(error)
-            texture = (
-                Texture(self._locate("texture", image))
-                if image and image.attributes.get("filename")
-                else None
-            )
             self._appearances[id(material)] = Appearance(
                 (red, green, blue), transparency=1 - alpha, texture=texture
             )

@@ -6,7 +6,7 @@ import math
 
 from body_tools.errors import ModelError
 from body_tools.formats.context import Report
-from body_tools.formats.xml_tree import Element
+from body_tools.formats.xml_elements import Element
 from body_tools.formats.yaml_nodes import key_set, misspelling_of
 from body_tools.geometry.transforms import (
     IDENTITY,
@@ -28,25 +28,32 @@ _NAMES = {
     "axis": key_set("xyz"),
     "limit": key_set("lower upper effort velocity"),
     "mimic": key_set("joint multiplier offset"),
+    "geometry": key_set("name box sphere cylinder capsule mesh"),
     "mesh": key_set("filename scale"),
 }
+_ZERO_VECTORS = frozenset(["", "0 0 0", "0.0 0.0 0.0"])
 
 
 def warn_of_misspellings(root: Element, report: Report) -> None:
     pending = [root]
     while pending:
         element = pending.pop()
-        valid = _NAMES.get(element.tag)
-        if valid is not None:
-            names = [(name, element) for name in element.attributes if name not in valid]
-            names += [(child.tag, child) for child in element.children if child.tag not in valid]
-            for name, owner in names:
-                if name.startswith("xacro:"):
-                    report.warn(owner.location, f"<{name}> is not expanded", "end the file's name in .xacro")
-                elif meant := misspelling_of(name, valid):
-                    report.warn(owner.location, f"'{name}' is not read", f"did you mean '{meant}'?")
-        if valid is not None or element.tag == "geometry":
-            pending += reversed(element.children)
+        valid = _NAMES[element.tag]
+        if not valid.issuperset(element.attributes):
+            for name in element.attributes:
+                _warn_of_name(name, element, valid, report)
+        for inner in element.children:
+            if inner.tag not in valid:
+                _warn_of_name(inner.tag, inner, valid, report)
+            elif inner.tag in _NAMES:
+                pending.append(inner)
+
+
+def _warn_of_name(name: str, owner: Element, valid: frozenset[str], report: Report) -> None:
+    if name.startswith("xacro:"):
+        report.warn(owner.location, f"<{name}> is not expanded", "end the file's name in .xacro")
+    elif name not in valid and (meant := misspelling_of(name, valid)):
+        report.warn(owner.location, f"'{name}' is not read", f"did you mean '{meant}'?")
 
 
 def attribute(element: Element, name: str) -> str:
@@ -61,39 +68,60 @@ def child(element: Element, tag: str) -> Element:
     return found
 
 
-def numbers(element: Element, name: str, count: int, may_be_infinite: bool = False) -> list[float]:
-    text = attribute(element, name)
+def numbers(element: Element, name: str, count: int) -> list[float]:
+    text = element.attributes.get(name, "")
     try:
-        values = [] if "_" in text else [float(word) for word in text.split()]
+        values = [*map(float, text.split())]
     except ValueError:
         values = []
-    if (
-        len(values) != count
-        or any(map(math.isnan, values))
-        or (not may_be_infinite and math.inf in map(abs, values))
-    ):
-        wanted = "a finite number" if count == 1 else f"{count} finite numbers"
-        fix = "this is xacro: end the file's name in .xacro" if "${" in text or "$(" in text else ""
-        raise ModelError(
-            element.location, f"'{name}' of <{element.tag}> must be {wanted}, not '{text[:80]}'", fix
-        )
+    if len(values) != count or "_" in text or not math.isfinite(sum(values)):
+        raise _not_numbers(element, name, f"{count} finite numbers")
     return values
 
 
 def number(element: Element, name: str, default: float | None = None, may_be_infinite: bool = False) -> float:
-    if default is not None and name not in element.attributes:
+    text = element.attributes.get(name)
+    if text is None and default is not None:
         return default
-    return numbers(element, name, 1, may_be_infinite)[0]
+    try:
+        value = math.nan if text is None or "_" in text else float(text)
+    except ValueError:
+        value = math.nan
+    if math.isfinite(value) or (may_be_infinite and math.isinf(value)):
+        return value
+    raise _not_numbers(element, name, "a finite number")
+
+
+def _not_numbers(element: Element, name: str, wanted: str) -> ModelError:
+    text = attribute(element, name)
+    fix = "write numbers with a decimal point, and blanks between them"
+    if "${" in text or "$(" in text:
+        fix = "this is xacro: end the file's name in .xacro"
+    return ModelError(
+        element.location, f"'{name}' of <{element.tag}> must be {wanted}, not '{text[:80]}'", fix
+    )
+
+
+def read_placement(owner: Element) -> tuple[list[float] | None, Array | None]:
+    """The translation and the rotation in the owner's <origin>. None stands for one that changes nothing."""
+    if (origin := owner.find("origin")) is None:
+        return None, None
+    translation = _non_zero(origin, "xyz")
+    if "quat_xyzw" in origin.attributes:
+        if math.hypot(*(xyzw := numbers(origin, "quat_xyzw", 4))) < 1e-9 or max(map(abs, xyzw)) > 1e9:
+            raise ModelError(origin.location, "quat_xyzw is far from a unit quaternion", "normalise it")
+        return translation, rotation_from_quaternion(xyzw)
+    rpy = _non_zero(origin, "rpy")
+    return translation, None if rpy is None else rotation_from_rpy(*rpy)
 
 
 def read_origin(owner: Element) -> Array:
-    if (origin := owner.find("origin")) is None:
-        return IDENTITY
-    given = origin.attributes
-    translation = numbers(origin, "xyz", 3) if given.get("xyz") else None
-    if "quat_xyzw" in given:
-        if math.hypot(*(xyzw := numbers(origin, "quat_xyzw", 4))) < 1e-9 or max(map(abs, xyzw)) > 1e9:
-            raise ModelError(origin.location, "quat_xyzw is far from a unit quaternion")
-        return transform(translation, rotation_from_quaternion(xyzw))
-    rpy = numbers(origin, "rpy", 3) if given.get("rpy") else ()
-    return transform(translation, rotation_from_rpy(*rpy) if any(rpy) else None)
+    translation, R = read_placement(owner)
+    return IDENTITY if translation is None and R is None else transform(translation, R)
+
+
+def _non_zero(origin: Element, name: str) -> list[float] | None:
+    if origin.attributes.get(name, "") in _ZERO_VECTORS:
+        return None
+    vector = numbers(origin, name, 3)
+    return vector if any(vector) else None
