@@ -1,5 +1,5 @@
 # Every parameter of the three nodes, at its default. Copy what you change into a file of your own,
-# and pass that as params_file. docs/ros.md says more about each.
+# and pass that as params_file. The README describes each.
 /**:
   ros__parameters:
     # All nodes

@@ -29,7 +29,7 @@ STATE, QUERY, POSE = "body_state_publisher", "body_query_server", "body_pose_pub
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SECOND = 10**9
 # Generous, for a loaded machine: a passing test never waits this long.
-PATIENCE = float(os.environ.get("P", 60))
+PATIENCE = 60.0
 
 _SERVICE_TYPES = {
     name.lower(): kind for name, kind in vars(body_tools_msgs.srv).items() if isinstance(kind, type)

@@ -97,13 +97,10 @@ class Dispatcher:
 
     def polled_clock(self, node: Node) -> PolledSubscription:
         """Takes over the node's /clock subscription, which a simulator may feed at several kilohertz."""
-        for subscription in node.subscriptions if self.is_fast else ():
-            if subscription.msg_type.__name__ == "Clock":
-                subscription.callback_group = self._bypass
-                return PolledSubscription(
-                    subscription, lambda message, _, s=subscription: s.callback(message)
-                )  # type: ignore[misc]
-        return PolledSubscription(None, print)
+        clocks = [each for each in node.subscriptions if self.is_fast and each.msg_type.__name__ == "Clock"]
+        for clock in clocks:
+            clock.callback_group = self._bypass
+        return PolledSubscription(clocks[0] if clocks else None, lambda tick, _: clocks[0].callback(tick))
 
     def serve(
         self, node: Node, handlers: dict[str, tuple[Any, Callable[[Any, Any], Any]]], threads: int

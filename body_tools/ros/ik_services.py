@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform
-from body_tools.kinematics import IKResult, IKSolver
+from body_tools.kinematics import BalanceResult, IKResult, IKSolver
 from body_tools.ros.conversions import (
     fill_joint_state,
     fill_pose,
@@ -78,7 +78,9 @@ def seed_and_options(
     return state, options
 
 
-def fill_answer(reply: Any, state: RobotState, result: IKResult, T_world_frame: Array = IDENTITY) -> None:
+def fill_answer(
+    reply: Any, state: RobotState, result: IKResult | BalanceResult, T_world_frame: Array = IDENTITY
+) -> None:
     reply.success, reply.message, reply.reason = result.success, result.message, str(result.reason)
     fill_joint_state(reply.solution, state.body, result.q, 0)
     in_world = T_world_frame is IDENTITY
@@ -92,7 +94,7 @@ def fill_answer(reply: Any, state: RobotState, result: IKResult, T_world_frame: 
     state.report(reply)
 
 
-def _fill_colliding(reply: Any, result: IKResult) -> None:
+def _fill_colliding(reply: Any, result: IKResult | BalanceResult) -> None:
     if pair := result.colliding_pair:
         reply.colliding = [LinkPair(first=pair[0], second=pair[1])]
 

@@ -65,7 +65,7 @@ def ensure_interfaces() -> None:
                     print(f"Generating {package}, once; this can take two minutes.", file=sys.stderr)
                     stamp.write_text("unfinished")
                     with tempfile.TemporaryDirectory() as build:
-                        build_interfaces(source, Path(build), prefix)
+                        build_interfaces(source, Path(build), prefix, python_only=True)
                     _make_importable(package, prefix)
                     stamp.write_text(_fingerprint(source))
         except OSError as error:
@@ -79,7 +79,7 @@ def install_interfaces(build: Path, prefix: Path) -> None:
     build_interfaces(interface_sources(), build / "body_tools_msgs", prefix)
 
 
-def build_interfaces(source: Path, build: Path, prefix: Path) -> None:
+def build_interfaces(source: Path, build: Path, prefix: Path, python_only: bool = False) -> None:
     """Configures, builds and installs the interface package at `source`."""
     environment = dict(os.environ)
     # Not sys.prefix, which colcon points at its install folder.
@@ -103,6 +103,7 @@ def build_interfaces(source: Path, build: Path, prefix: Path) -> None:
         "CMAKE_C_FLAGS": "-O1",
         "CMAKE_CXX_FLAGS": "-O1",
         "BUILD_TESTING": "OFF",
+        "PYTHON_ONLY": "ON" if python_only else "OFF",
         "Python3_EXECUTABLE": sys.executable,
     }
     definitions = [f"-D{name}={value}" for name, value in settings.items()]

@@ -122,7 +122,7 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
 def _our_node(
     context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any
 ) -> Node:
-    """Arguments win over params_file, and that over config/. An argument left at its default sets nothing."""
+    """An argument wins over the files' /** sections, but sets nothing if it is left empty or false."""
     given = context.launch_configurations
     files = [os.path.join(get_package_share_directory("body_tools"), "config", "body_tools.yaml")]
     if given["params_file"]:

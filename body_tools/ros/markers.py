@@ -112,7 +112,7 @@ class Markers:
         plumb_line = [support.center_of_mass, support.projection]
         outline = [*support.polygon, support.polygon[0]]
         color, frame = _GREEN if support.margin >= 0 else _RED, self._prefix + model.body.root.name
-        markers = []
+        markers: list[Marker] = []
         for kind, width, points in (
             (Marker.LINE_STRIP, size / 5, outline),
             (Marker.LINE_STRIP, size / 10, plumb_line),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
@@ -15,7 +16,7 @@ from body_tools.ros.entry import STOP_SIGNALS
 from body_tools.ros.model_node import ModelNode
 
 
-def run_node(node_class: type[ModelNode]) -> int:
+def run_node(node_class: Callable[[Dispatcher], ModelNode]) -> int:
     """Returns 2 if the node refuses to start. Otherwise it ends the process itself."""
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -49,6 +49,7 @@ def _answer() -> None:
     # Whatever a library prints must not get into the reply.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     function, arguments = pickle.load(sys.stdin.buffer)
+    outcome: tuple[Any, str | None]
     try:
         outcome = function(*arguments), None
     except BodyToolsError as error:

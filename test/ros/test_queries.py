@@ -107,7 +107,7 @@ def test_a_bad_request_names_its_cause(server, service, fields, cause):
         ({"link": "HEAD", "target": stamped_pose(np.eye(4), "nowhere")}, "unknown_frame"),
         ({"link": "HEAD", "target": broken_target(x=math.nan)}, "non_finite"),
         ({"link": "HEAD", "target": broken_target(w=0.0)}, "zero_quaternion"),
-        ({"link": "imu", "bases": ["WAIST"], "target": broken_target(x=0.1)}, "no_movable_joint"),
+        ({"link": "l_sole", "joints": ["HEAD"]}, "no_movable_joint"),
         ({"link": "L_WRIST_R", "target": broken_target(x=5.0)}, "out_of_reach"),
     ],
 )
