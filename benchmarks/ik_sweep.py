@@ -54,7 +54,8 @@ CHAINS = {
     "reference/models/UniversalRobots/UR5.body": [("BASE", "FLANGE")],
 }
 
-# Under example-robot-data's robots folder. Each leaf link's chain from the root is tried.
+EXAMPLE_ROBOTS = Path(sysconfig.get_path("purelib")) / "cmeel.prefix/share/example-robot-data/robots"
+# Each leaf link's chain from the root is tried.
 MORE_ROBOTS = (
     "panda_description/urdf/panda.urdf",
     "ur_description/urdf/ur10_robot.urdf",
@@ -149,12 +150,11 @@ def sweep(body, base, link, count):
 
 
 def more_chains():
-    folder = Path(sysconfig.get_path("purelib")) / "cmeel.prefix/share/example-robot-data/robots"
     for name in MORE_ROBOTS:
-        if not (folder / name).exists():
+        if not (EXAMPLE_ROBOTS / name).exists():
             print(f"skipped: {name} is absent (pip install example-robot-data)")
             continue
-        body = body_tools.load(folder / name)
+        body = body_tools.load(EXAMPLE_ROBOTS / name)
         leaves = [link for index, link in enumerate(body.link_names) if index not in body.parent_indices]
         by_joints = {body_tools.IKSolver(body, leaf, body.root.name).movable_joints: leaf for leaf in leaves}
         yield body, [(body.root.name, leaf) for joints, leaf in by_joints.items() if len(joints) >= 3]

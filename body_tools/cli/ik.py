@@ -81,9 +81,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.no_collision_detection:
+        raise InputError("with --no-collision-detection, no collision could be avoided")
     checker = chosen_checker(arguments) if arguments.avoid_collisions else None
-    changes_checks = arguments.no_self_collision or arguments.no_collision_detection
-    if checker is None and (arguments.rules or arguments.body or changes_checks):
+    if checker is None and (arguments.rules or arguments.body or arguments.no_self_collision):
         raise InputError("the options on what is checked need --avoid-collisions")
     body = load_model(arguments) if checker is None else checker.body
     seed = chosen_pose(body, arguments)

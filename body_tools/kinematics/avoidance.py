@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from functools import cached_property
 
 import numpy as np
 
+from body_tools.collision import CollisionChecker
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.options import Limits
 from body_tools.kinematics.plan import Plan
@@ -22,38 +23,34 @@ _SPREADS = np.concatenate([np.geomspace(0.02, 3.0, 100), np.full(200, 3.0)])
 _SAME_BRANCH = 0.25
 
 
-@runtime_checkable
-class Checker(Protocol):
-    def first_collision(self, q: Any, T_world_root: Any = None) -> tuple[str, str] | None: ...
-
-
 class CheckerChoice:
     """Turns an `avoid_collisions` argument into a checker. The body's own is made on first need."""
 
     def __init__(self, body: Body) -> None:
         self._body = body
-        self._own: Checker | None = None
 
-    def __call__(self, avoid_collisions: bool | Checker | None) -> Checker | None:
-        if not isinstance(avoid_collisions, bool | np.bool_ | None):
-            if not isinstance(avoid_collisions, Checker):
-                choices = "True, False or a collision checker"
-                raise IKError(f"avoid_collisions takes {choices}, not {avoid_collisions!r}")
-            other = getattr(avoid_collisions, "body", self._body)
-            if other.joint_names != self._body.joint_names:
-                raise IKError(f"the collision checker is for another body, '{other.name}'")
-            return avoid_collisions
-        if avoid_collisions and self._own is None:
-            from body_tools.collision import CollisionChecker
+    @cached_property
+    def _own(self) -> CollisionChecker:
+        return CollisionChecker(self._body)
 
-            self._own = CollisionChecker(self._body)
-        return self._own if avoid_collisions else None
+    def __call__(self, avoid_collisions: bool | CollisionChecker | None) -> CollisionChecker | None:
+        if isinstance(avoid_collisions, bool | np.bool_ | None):
+            return self._own if avoid_collisions else None
+        if not isinstance(avoid_collisions, CollisionChecker):
+            raise IKError(
+                f"avoid_collisions takes True, False or a CollisionChecker, not {avoid_collisions!r}"
+            )
+        other = avoid_collisions.body
+        if (other.link_names, other.joint_names) != (self._body.link_names, self._body.joint_names):
+            raise IKError(f"the collision checker is for another body, '{other.name}'")
+        # No pose of the robot can part two other bodies.
+        return avoid_collisions.with_robot_pairs_only() if avoid_collisions.other_bodies else avoid_collisions
 
 
 def avoid(
     found: IKResult,
     solve_from: Callable[[Array, Limits], IKResult],
-    checker: Checker,
+    checker: CollisionChecker,
     plan: Plan,
     limits: Limits,
     began: float,
@@ -92,4 +89,4 @@ def avoid(
         allowed = other.success and not (jumped and limits.max_restarts == 0)
         if allowed and checker.first_collision(other.q, other.T_world_root) is None:
             return amend(other, Reason.SOLVED, iterations, found.restarted or jumped)
-    return amend(found, Reason.COLLISION, iterations, found.restarted, (pair[0], pair[1]))
+    return amend(found, Reason.COLLISION, iterations, found.restarted, pair)

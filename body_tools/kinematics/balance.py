@@ -10,9 +10,10 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, rotation_from_axis_angle
-from body_tools.kinematics.avoidance import Checker, CheckerChoice
+from body_tools.kinematics.avoidance import CheckerChoice
 from body_tools.kinematics.options import POSITION_TOLERANCE
 from body_tools.kinematics.presets import joints_above, name_list
 from body_tools.kinematics.reasons import IKError, IKNameError, Reason
@@ -116,7 +117,7 @@ class Balance:
         feet: str | Iterable[str] | None = None,
         *,
         max_joint_step: float | None = None,
-        avoid_collisions: bool | Checker = False,
+        avoid_collisions: bool | CollisionChecker = False,
     ) -> BalanceResult:
         """Shifts the root, with every foot fixed, until the centre of mass is straight above a place.
 
@@ -162,7 +163,7 @@ class Balance:
         feet: str | Iterable[str] | None = None,
         *,
         max_joint_step: float | None = None,
-        avoid_collisions: bool | Checker = False,
+        avoid_collisions: bool | CollisionChecker = False,
     ) -> BalanceResult:
         """Puts a biped's foot links side by side, `width` metres apart, with the root over their middle.
 
@@ -242,12 +243,12 @@ class Balance:
         iterations: int,
         seed: Array,
         max_joint_step: float,
-        checker: Checker | None,
+        checker: CollisionChecker | None,
     ) -> BalanceResult:
         steps = np.abs(legs.q - seed)
         largest, pair = float(steps.max(initial=0.0)), None
         if reason is Reason.OUT_OF_REACH:
-            message = f"out of reach at this height of the root, within the joint limits: {cause}"
+            message = f"out of reach within the joint limits at this height of the root: {cause}"
         elif reason is not Reason.SOLVED:
             message = f"{reason.value.replace('_', ' ')}: {cause}"
         elif largest > max_joint_step:

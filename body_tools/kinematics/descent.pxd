@@ -87,6 +87,19 @@ cdef inline void propose(Work* work, Py_ssize_t rows, double damping, double* A,
             return
 
 
+cdef inline void slide_near(Work* work) noexcept nogil:
+    """Moves only the prismatic joints, whose error is linear: damped steps would crawl along a long rail."""
+    cdef int variable, rows = 6 * work.problem.task_count
+    differentiate(work)
+    for variable in range(work.problem.variable_count):
+        if not range_of(work, variable).slides:
+            memset(work.jacobian + variable * rows, 0, rows * sizeof(double))
+    propose(work, rows, 1e-6, work.normal, work.solution)
+    if evaluate(work, work.trial, work.trial_error) < work.cost:
+        work.values, work.trial = work.trial, work.values
+    work.cost = evaluate(work, work.values, work.error)
+
+
 cdef inline bint descend(Work* work, int patience, double progress) noexcept nogil:
     """Improves `values` until the tasks are met, and says whether they are.
 
@@ -98,6 +111,9 @@ cdef inline bint descend(Work* work, int patience, double progress) noexcept nog
     cdef bint moved = True
     cdef int waited = 0, rows = 6 * work.problem.task_count
     work.cost = evaluate(work, work.values, work.error)
+    # Turning joints alone cannot make up an error of this size.
+    if work.cost > 100 and not work.met and spend_iteration(work):
+        slide_near(work)
     cdef double earlier = work.cost
     while not work.met and spend_iteration(work):
         if moved:

@@ -116,7 +116,7 @@ class Plan:
         self.length = self._typical_length()
         for slot in self.variables:
             self.ranges[slot].may_move = True
-            self.ranges[slot].scale = self.length if body.joints[slot].joint_type == "prismatic" else 1.0
+            self.ranges[slot].scale = self.length if self.ranges[slot].slides else 1.0
         moving = [link for link, step in zip(route.step_links, route.steps, strict=True) if self._opens(step)]
         mark_knees(body, moving, {task.link: task.T_link_frame[:, 3] for task in self.tasks}, self.ranges)
 

@@ -34,6 +34,7 @@ ctypedef struct Range:
     int leader  # the slot's value is multiplier * q[leader] + offset
     double multiplier
     double offset
+    bint slides
     bint periodic  # a whole turn changes nothing, in the joint or in its mimics
     double gain  # the most that it, or a mimic of it, moves for a step of 1
     double scale  # the step that costs as much as a radian

@@ -21,6 +21,7 @@ class Range:
     leader: int
     multiplier: float
     offset: float
+    slides: bool
     periodic: bool
     gain: float = 1.0
     scale: float = 1.0
@@ -31,10 +32,11 @@ class Range:
 
 def joint_ranges(body: Body) -> list[Range]:
     """A reversed range is read in order, and a mimic's limits narrow its leader's where they overlap."""
-    ranges = [
-        Range(min(j.lower, j.upper), max(j.lower, j.upper), hint, *drive, j.joint_type == "revolute")
-        for j, hint, drive in zip(body.joints, body.standard_pose.tolist(), body.drives, strict=True)
-    ]
+    ranges = []
+    for joint, hint, drive in zip(body.joints, body.standard_pose.tolist(), body.drives, strict=True):
+        lower, upper = sorted((joint.lower, joint.upper))
+        slides = joint.joint_type == "prismatic"
+        ranges.append(Range(lower, upper, hint, *drive, slides, periodic=not slides))
     for slot, follower in enumerate(ranges):
         if follower.leader == slot or follower.multiplier == 0:
             continue

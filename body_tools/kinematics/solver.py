@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from body_tools.collision import CollisionChecker
 from body_tools.geometry.transforms import ORIGIN, Array
-from body_tools.kinematics.avoidance import Checker, CheckerChoice, avoid
+from body_tools.kinematics.avoidance import CheckerChoice, avoid
 from body_tools.kinematics.options import MAX_RESTARTS, ORIENTATION_TOLERANCE, POSITION_TOLERANCE, Limits
 from body_tools.kinematics.path import IKPath
 from body_tools.kinematics.plan import Plan
@@ -104,7 +105,7 @@ class IKSolver:
         time_limit: float | None = None,
         max_restarts: int = MAX_RESTARTS,
         max_joint_step: float | None = None,
-        avoid_collisions: bool | Checker = False,
+        avoid_collisions: bool | CollisionChecker = False,
     ) -> IKResult:
         """The answer on the seed's branch if there is one, and else one from a restart.
 
@@ -143,7 +144,7 @@ class IKSolver:
         T_world_root: ArrayLike | None = None,
         *,
         frame: str | None = None,
-        avoid_collisions: bool | Checker = False,
+        avoid_collisions: bool | CollisionChecker = False,
         threads: int | None = None,
         **limits: Any,
     ) -> list[IKResult]:
@@ -174,7 +175,7 @@ class IKSolver:
         T_world_root: ArrayLike | None = None,
         *,
         frame: str | None = None,
-        avoid_collisions: bool | Checker = False,
+        avoid_collisions: bool | CollisionChecker = False,
         **limits: Any,
     ) -> IKPath:
         """Solves each target from the answer before it, and stops at the first that would need a restart.
@@ -214,7 +215,7 @@ class IKSolver:
         stance: Array,
         root: Array | None,
         limits: Limits,
-        checker: Checker | None,
+        checker: CollisionChecker | None,
     ) -> IKResult:
         def solve_from(start: Array, limits: Limits) -> IKResult:
             return self._kernel.solve(goal, seed, root, limits, stance, start)

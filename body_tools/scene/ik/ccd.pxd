@@ -1,11 +1,13 @@
 # Cyclic coordinate descent. `saved` is scratch for the chain's movable values. Each function takes a
 # placed chain and, unless it says otherwise, leaves it placed.
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, M_PI, sqrt
 from libc.string cimport memcpy
 
 from body_tools.geometry.rigid cimport Pose, move_point
-from body_tools.scene.ik.chain cimport BALL, SLIDE, Chain, Step, can_move, place_chain, place_step, turn_ball
+from body_tools.scene.ik.chain cimport (
+    BALL, SLIDE, TURN, Chain, Step, can_move, place_chain, place_step, turn_ball,
+)
 from body_tools.scene.ik.vectors cimport (
     angle_about, clamp, cross, distance, dot, length, nearest_turn, perpendicular, pose_column, shortest_turn,
     to_local, turn_about,
@@ -80,7 +82,7 @@ cdef inline double aim_steps_before(Chain* chain, int stop) noexcept nogil:
 
 
 cdef inline double bend(Chain* chain, double* saved, double error) noexcept nogil:
-    """Shortens a straight chain that points at a nearer target, where no single turn helps.
+    """Frees a chain that lies, straight or folded, in line with its target, where no single turn helps.
 
     It bends a joint near the middle, aims the joints before it, and keeps that if it helped.
     """
@@ -115,30 +117,40 @@ cdef inline double bend(Chain* chain, double* saved, double error) noexcept nogi
     return error
 
 
+cdef inline double full_length(const Chain* chain) noexcept nogil:
+    cdef double offset[3]
+    cdef double total = length(chain.tip)
+    cdef int index
+    for index in range(chain.count):
+        if chain.steps[index].kind == SLIDE and index:
+            return INFINITY
+        pose_column(&chain.steps[index].T_parent_step, 3, offset)
+        total += length(offset) if index else 0
+    return total
+
+
+cdef inline bint is_too_far(const Chain* chain) noexcept nogil:
+    """Whether the target is beyond the straightened chain, which has at least one step."""
+    cdef double start[3]
+    pose_column(&chain.frames[1], 3, start)
+    return distance(start, chain.target) >= full_length(chain) * (1 - 1e-12)
+
+
 cdef inline double sweep(Chain* chain, double* saved) noexcept nogil:
     """One sweep from the end to the start. Returns the error, which has not grown."""
     cdef double before = distance(chain.end, chain.target), error = aim_steps_before(chain, chain.count)
-    cdef double start[3]
-    if chain.count > 1 and error > 0.999 * before and error > 1e-12:
-        pose_column(&chain.frames[1], 3, start)
-        if distance(start, chain.target) < distance(start, chain.end):
-            return bend(chain, saved, error)
+    if chain.count > 1 and error > 0.999 * before and error > 1e-12 and not is_too_far(chain):
+        return bend(chain, saved, error)
     return error
 
 
 cdef inline double straighten(Chain* chain, double* saved) noexcept nogil:
     """Points each step at a target out of reach, which sweeps do only slowly. Returns the error."""
-    cdef double error = distance(chain.end, chain.target), reach = length(chain.tip)
+    cdef double error = distance(chain.end, chain.target), reach = full_length(chain)
     cdef double point[3]
     cdef double origin[3]
     cdef int index, later
-    if chain.count == 0:
-        return error
-    for index in range(1, chain.count):
-        pose_column(&chain.steps[index].T_parent_step, 3, point)
-        reach += INFINITY if chain.steps[index].kind == SLIDE else length(point)
-    pose_column(&chain.frames[1], 3, point)
-    if distance(point, chain.target) < reach * (1 - 1e-12):
+    if chain.count == 0 or not is_too_far(chain):
         return error
     memcpy(saved, chain.values, chain.movable * sizeof(double))
     for index in range(chain.count):
@@ -160,3 +172,48 @@ cdef inline double straighten(Chain* chain, double* saved) noexcept nogil:
     if place_chain(chain) >= error:
         memcpy(chain.values, saved, chain.movable * sizeof(double))
     return place_chain(chain)
+
+
+cdef inline double sweep_until(Chain* chain, double* saved, double tolerance, long long* left) noexcept nogil:
+    """Sweeps while that helps and some are `left`. Returns the error."""
+    cdef double error = distance(chain.end, chain.target), before = INFINITY
+    while left[0] > 0 and tolerance < error < before * (1 - 1e-9):
+        before, error = error, sweep(chain, saved)
+        left[0] -= 1
+    return error
+
+
+cdef inline bint scatter_hinges(Chain* chain, int attempt) noexcept nogil:
+    """Puts each hinge that has limits at another place between them. Says whether there is one."""
+    cdef double fraction
+    cdef bint found = False
+    cdef int index, slot
+    for index in range(chain.count):
+        slot = chain.steps[index].slot
+        if chain.steps[index].kind == TURN and 0 < chain.upper[slot] - chain.lower[slot] < 2 * M_PI:
+            # The middle first; multiples of a square root then spread evenly.
+            fraction = (0.5 + attempt * sqrt(index + 2.3)) % 1
+            chain.values[slot] = chain.lower[slot] + fraction * (chain.upper[slot] - chain.lower[slot])
+            found = True
+    place_chain(chain)
+    return found
+
+
+cdef inline void iterate(
+    Chain* chain, double* saved, double* stuck, double tolerance, long long left
+) noexcept nogil:
+    """Sweeps, and starts afresh where a limit traps the chain. Only an answer replaces the pose `stuck`."""
+    cdef int attempt
+    if left == 0 or distance(chain.end, chain.target) <= tolerance:
+        return
+    straighten(chain, saved)
+    if sweep_until(chain, saved, tolerance, &left) <= tolerance or chain.count == 0 or is_too_far(chain):
+        return
+    memcpy(stuck, chain.values, chain.movable * sizeof(double))
+    for attempt in range(16):
+        if left == 0 or not scatter_hinges(chain, attempt):
+            break
+        if sweep_until(chain, saved, tolerance, &left) <= tolerance:
+            return
+    memcpy(chain.values, stuck, chain.movable * sizeof(double))
+    place_chain(chain)

@@ -3,7 +3,7 @@
 from libc.stdlib cimport calloc, free
 
 from body_tools.geometry.rigid cimport Pose
-from body_tools.scene.ik.ccd cimport straighten, sweep
+from body_tools.scene.ik.ccd cimport iterate, sweep
 from body_tools.scene.ik.chain cimport Chain, Step, load_step, place_chain
 from body_tools.scene.ik.two_link cimport FIT, Limb, find_limb, solve_limb
 
@@ -12,7 +12,7 @@ import numpy as np
 
 cdef class ChainKernel:
     cdef Chain chain
-    cdef double[:, ::1] table  # values, lower limits, upper limits, scratch
+    cdef double[:, ::1] table  # values, lower limits, upper limits, two rows of scratch
 
     def __cinit__(self, steps, values, lower, upper, tip, target):
         cdef Chain* chain = &self.chain
@@ -27,7 +27,7 @@ cdef class ChainKernel:
         for index in range(3):
             chain.frames[0].m[index][index] = 1
             chain.tip[index], chain.target[index] = tip[index], target[index]
-        self.table = np.array([[*row, 0.0] for row in (values, lower, upper, values)])
+        self.table = np.array([[*row, 0.0] for row in (values, lower, upper, values, values)])
         chain.values, chain.lower, chain.upper = &self.table[0, 0], &self.table[1, 0], &self.table[2, 0]
         place_chain(chain)
 
@@ -52,15 +52,8 @@ cdef class ChainKernel:
             sweep(&self.chain, &self.table[3, 0])
 
     def iterate(self, double tolerance, long long max_iterations):
-        cdef double error = place_chain(&self.chain), before
-        cdef long long done = 0
         with nogil:
-            while done < max_iterations and error > tolerance:
-                before = straighten(&self.chain, &self.table[3, 0]) if done == 0 else error
-                error = sweep(&self.chain, &self.table[3, 0])
-                done += 1
-                if error >= before:
-                    break
+            iterate(&self.chain, &self.table[3, 0], &self.table[4, 0], tolerance, max_iterations)
 
     def solve_two_link(self, double tolerance):
         cdef Limb limb

@@ -49,7 +49,7 @@ def solve_ccd(
 ) -> float:
     """Sweeps until the end is within `tolerance` or stops getting nearer. Returns its distance.
 
-    The chain ends up pointing at a target that is out of reach.
+    A chain that its limits trap starts afresh. It ends up pointing at a target that is out of reach.
     """
     _check_tolerance(tolerance)
     if not isinstance(max_iterations, numbers.Integral) or max_iterations < 0:

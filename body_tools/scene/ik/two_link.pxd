@@ -1,11 +1,11 @@
 # Closed-form IK of a hip (a ball, or up to three hinges through one point), a knee and an end.
 
-from libc.math cimport INFINITY, M_PI, acos, atan2, fabs, hypot, sin, sqrt
+from libc.math cimport INFINITY, acos, atan2, fabs, hypot, sin
 
 from body_tools.scene.ik.chain cimport BALL, SLIDE, TURN, Chain, can_move, place_chain, turn_ball
+from body_tools.scene.ik.hip cimport Aim, move_by, split_among_hinges, swivel_nearer
 from body_tools.scene.ik.vectors cimport (
-    angle_about, clamp, cross, distance, dot, length, nearest_turn, perpendicular, pose_column, rotate_back,
-    shortest_turn, to_local, turn_about,
+    clamp, distance, length, pose_column, rotate_back, shortest_turn, to_local,
 )
 
 
@@ -29,20 +29,6 @@ ctypedef struct Limb:
     double lower
     double sideways  # along it: rounding in the model only
     double bend  # 0 when straight
-
-
-# The search for the hip's angles. `start` is to point along `goal`; both begin at the hip's centre.
-ctypedef struct Aim:
-    Chain* chain
-    int count
-    int slots[3]
-    double axes[3][3]
-    double start[3]
-    double goal[3]
-    double tolerance
-    double best[3]
-    double best_error
-    double best_change
 
 
 cdef inline Fitness find_limb(Chain* chain, Limb* limb) noexcept nogil:
@@ -115,122 +101,6 @@ cdef inline Fitness measure_limb(Chain* chain, Limb* limb) noexcept nogil:
     return NOT_PARALLEL if fabs(sin(limb.bend - angle - chain.steps[limb.knee].offset)) > 1e-4 else FIT
 
 
-cdef inline void two_turns(
-    const double* first, const double* second, const double* start, const double* goal, int sign,
-    double* first_angle, double* second_angle,
-) noexcept nogil:
-    """One of the two pairs of turns, about `second` and then `first`, that take `start` to `goal`."""
-    cdef double normal[3]
-    cdef double between[3]
-    cdef double cosine = dot(first, second), a, b, c
-    cdef int i
-    cross(first, second, normal)
-    cdef double across = dot(normal, normal)
-    if across < 1e-18:
-        first_angle[0], second_angle[0] = angle_about(first, start, goal), 0
-        return
-    a = (dot(first, goal) - cosine * dot(second, start)) / across
-    b = (dot(second, start) - cosine * dot(first, goal)) / across
-    c = sign * sqrt(max(0.0, dot(start, start) - a * a - b * b - 2 * a * b * cosine) / across)
-    for i in range(3):
-        between[i] = a * first[i] + b * second[i] + c * normal[i]
-    first_angle[0], second_angle[0] = angle_about(first, between, goal), angle_about(second, start, between)
-
-
-cdef inline double move_by(const Chain* chain, int slot, double turn) noexcept nogil:
-    cdef double value = chain.values[slot]
-    if chain.may_jump:
-        return nearest_turn(value + turn, value, chain.lower[slot], chain.upper[slot])
-    return clamp(nearest_turn(value + turn, value, -INFINITY, INFINITY), chain.lower[slot], chain.upper[slot])
-
-
-cdef inline void consider(Aim* aim, const double* turns) noexcept nogil:
-    """Keeps these turns, cut to the limits, if they aim better, or as well with less motion."""
-    cdef double values[3]
-    cdef double point[3]
-    cdef double normal[3]
-    cdef double change = 0, turn
-    cdef const double* last = &aim.axes[2][0] if aim.count == 3 else &aim.start[0]
-    cdef int i
-    if aim.count > 1 and not aim.chain.may_jump:
-        # The two ways to split a rotation differ in the sign of this volume.
-        cross(aim.axes[0], aim.axes[1], normal)
-        turn_about(aim.axes[1], turns[1], last, point)
-        if dot(normal, last) * dot(normal, point) < 0 and fabs(turns[1]) > 0.5:
-            return
-    point = aim.start
-    for i in range(aim.count - 1, -1, -1):
-        values[i] = move_by(aim.chain, aim.slots[i], turns[i])
-        turn = values[i] - aim.chain.values[aim.slots[i]]
-        turn_about(aim.axes[i], turn, point, point)
-        change += turn * turn
-    cdef double error = max(distance(point, aim.goal), aim.tolerance)
-    if error < aim.best_error or (error == aim.best_error and change < aim.best_change - 1e-12):
-        aim.best_error, aim.best_change = error, change
-        for i in range(aim.count):
-            aim.best[i] = values[i]
-
-
-cdef inline void consider_shortest(Aim* aim, int sign) noexcept nogil:
-    """Splits the least rotation among three hinges."""
-    cdef double axis[3]
-    cdef double moved[3]
-    cdef double side[3]
-    cdef double turns[3]
-    cdef double angle = shortest_turn(aim.start, aim.goal, axis)
-    turn_about(axis, angle, aim.axes[2], moved)
-    two_turns(aim.axes[0], aim.axes[1], aim.axes[2], moved, sign, &turns[0], &turns[1])
-    perpendicular(aim.axes[2], side)
-    turn_about(axis, angle, side, moved)
-    turn_about(aim.axes[0], -turns[0], moved, moved)
-    turn_about(aim.axes[1], -turns[1], moved, moved)
-    turns[2] = angle_about(aim.axes[2], side, moved)
-    consider(aim, turns)
-
-
-cdef inline void consider_pinned(Aim* aim, int pinned, double turn, int sign) noexcept nogil:
-    """Gives one of three hinges this turn, and solves for the other two."""
-    cdef double start[3]
-    cdef double moved[3]
-    cdef double turns[3]
-    if not fabs(turn) < 2 * M_PI:
-        return
-    turns[pinned] = turn
-    if pinned == 0:
-        turn_about(aim.axes[0], -turn, aim.goal, moved)
-        two_turns(aim.axes[1], aim.axes[2], aim.start, moved, sign, &turns[1], &turns[2])
-    else:
-        turn_about(aim.axes[pinned], turn, aim.start, start)
-        turn_about(aim.axes[pinned], turn, aim.axes[2], moved)
-        two_turns(
-            aim.axes[0], &moved[0] if pinned == 1 else &aim.axes[1][0], start, aim.goal, sign,
-            &turns[0], &turns[3 - pinned],
-        )
-    consider(aim, turns)
-
-
-cdef inline void split_among_hinges(Aim* aim) noexcept nogil:
-    """Three hinges leave the limb free to swivel. If any swivel is within the limits, then either all are
-    or one has a hinge at its limit, so these few closed forms miss no answer."""
-    cdef double[3] turns = [0, 0, 0]
-    cdef int sign, i, slot
-    consider(aim, turns)
-    for sign in range(-1, 2, 2):
-        if aim.count == 1:
-            turns[0] = angle_about(aim.axes[0], aim.start, aim.goal)
-            consider(aim, turns)
-        elif aim.count == 2:
-            two_turns(aim.axes[0], aim.axes[1], aim.start, aim.goal, sign, &turns[0], &turns[1])
-            consider(aim, turns)
-        else:
-            consider_shortest(aim, sign)
-            for i in range(3):
-                slot = aim.slots[i]
-                consider_pinned(aim, i, 0, sign)
-                consider_pinned(aim, i, aim.chain.lower[slot] - aim.chain.values[slot], sign)
-                consider_pinned(aim, i, aim.chain.upper[slot] - aim.chain.values[slot], sign)
-
-
 cdef inline void aim_hip(Chain* chain, const Limb* limb, double tolerance) noexcept nogil:
     cdef Aim aim
     cdef double axis[3]
@@ -247,7 +117,7 @@ cdef inline void aim_hip(Chain* chain, const Limb* limb, double tolerance) noexc
         turn_ball(&chain.values[chain.steps[limb.hips[0]].slot], axis, angle)
         return
     aim.chain, aim.count, aim.tolerance = chain, limb.hip_count, min(tolerance / 2, 1e-9)
-    aim.best_error = aim.best_change = INFINITY
+    aim.best_error, aim.best_change, aim.keeps_branch = INFINITY, INFINITY, not chain.may_jump
     for hip in range(aim.count):
         index = limb.hips[hip]
         aim.slots[hip] = chain.steps[index].slot
@@ -255,6 +125,8 @@ cdef inline void aim_hip(Chain* chain, const Limb* limb, double tolerance) noexc
         for i in range(3):
             aim.axes[hip][i] = chain.steps[index].multiplier * chain.frames[index + 1].m[i][2]
     split_among_hinges(&aim)
+    if aim.count == 3 and aim.best_error <= aim.tolerance:
+        swivel_nearer(&aim)
     for hip in range(aim.count):
         chain.values[aim.slots[hip]] = aim.best[hip]
 
