@@ -1,63 +1,84 @@
-"""Made-up models of any size, in each format. Every link is a box of 1 kg, 0.1 m above its parent."""
+"""Cost as models grow: chains and trees of 1,000 and 10,000 links, and input past each limit.
 
-VRML_HEADER = """#VRML V2.0 utf8
-PROTO Humanoid [ field MFNode humanoidBody [] ] { Group { children IS humanoidBody } }
-PROTO Joint [
-  field MFNode children [] field SFVec3f translation 0 0 0 field SFRotation rotation 0 0 1 0
-  field SFString jointType "" field SFInt32 jointId -1 field SFVec3f jointAxis 0 0 1
-  field MFFloat llimit [] field MFFloat ulimit []
-] { Transform { children IS children translation IS translation rotation IS rotation } }
-PROTO Segment [
-  field MFNode children [] field SFFloat mass 0 field SFVec3f centerOfMass 0 0 0
-  field MFFloat momentsOfInertia [0 0 0 0 0 0 0 0 0]
-] { Group { children IS children } }
+Each refused file is loaded, meshes and all, in a fresh process. Its time is processor time from the start
+of the load, children included, and its memory is the process's peak.
 """
 
+import multiprocessing
+import resource
+import tempfile
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
-def parents_of(form, count):
-    """The parent of each link after the root, for a "chain" or for a binary "tree"."""
-    return {index: index - 1 if form == "chain" else (index - 1) // 2 for index in range(1, count)}
-
-
-def body_text(parents):
-    contents = "mass: 1, elements: [{type: Shape, geometry: {type: Box, size: [0.1, 0.1, 0.1]}}]"
-    lines = ["format: ChoreonoidBody", "format_version: 2.0", "links:", f"  - {{name: L0, {contents}}}"]
-    lines += [
-        f"  - {{name: L{index}, parent: L{parent}, translation: [0, 0, 0.1], joint_type: revolute, "
-        f"joint_axis: Y, joint_id: {index - 1}, joint_range: 90, {contents}}}"
-        for index, parent in parents.items()
-    ]
-    return "\n".join(lines)
+from benchmarks.made_up_models import WRITERS, parents_of
+from benchmarks.oversized_models import OVERSIZED
+from benchmarks.timing import duration, interleave, print_target
+from body_tools import ModelError, load
+from body_tools.geometry.shapes import load_shapes
 
 
-def urdf_text(parents):
-    contents = (
-        '<inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1"/></inertial>'
-        '<collision><geometry><box size="0.1 0.1 0.1"/></geometry></collision>'
-    )
-    lines = [f'<link name="L{index}">{contents}</link>' for index in (0, *parents)]
-    lines += [
-        f'<joint name="L{index}" type="revolute"><parent link="L{parent}"/><child link="L{index}"/>'
-        '<origin xyz="0 0 0.1"/><axis xyz="0 1 0"/><limit lower="-1.5" upper="1.5"/></joint>'
-        for index, parent in parents.items()
-    ]
-    return "\n".join(['<robot name="large">', *lines, "</robot>"])
+def peak_bytes(path):
+    tracemalloc.start()
+    load(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
-def vrml_text(parents):
-    segment = "Segment { mass 1 children Shape { geometry Box { size 0.1 0.1 0.1 } } }"
-    children = {index: [] for index in (0, *parents)}
-    for index, parent in parents.items():
-        children[parent].append(index)
-    lines, pending = [VRML_HEADER, "Humanoid { humanoidBody"], [0]
-    while pending:
-        if (index := pending.pop()) is None:
-            lines.append("] }")
-            continue
-        joint = f'"rotate" jointId {index - 1} translation 0 0 0.1 jointAxis 0 1 0' if index else '"fixed"'
-        lines.append(f"DEF L{index} Joint {{ jointType {joint} children [ {segment}")
-        pending += [None, *reversed(children[index])]
-    return "\n".join([*lines, "}"])
+def growth(folder):
+    print("\n1,000 and 10,000 links: time, and peak memory")
+    for suffix, write in WRITERS.items():
+        for form in ("chain", "tree"):
+            paths = [folder / f"{form}_{count}{suffix}" for count in (1_000, 10_000)]
+            for path, count in zip(paths, (1_000, 10_000), strict=True):
+                path.write_text(write(parents_of(form, count)))
+            times = interleave({"load": load}, paths, rounds=2)["load"].reshape(-1, 2).min(axis=0)
+            small, large = (peak_bytes(path) / 1e6 for path in paths)
+            print(
+                f"  {suffix:<6}{form:<6}{duration(times[0]):>10}{duration(times[1]):>11}"
+                f" (x{times[1] / times[0]:4.1f}){small:8.1f} MB{large:7.1f} MB (x{large / small:4.1f})"
+            )
 
 
-WRITERS = {".body": body_text, ".urdf": urdf_text, ".wrl": vrml_text}
+def usage():
+    own, children = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    seconds = own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
+    # ru_maxrss would count the process that this one was started from.
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return seconds, max(int(status["VmHWM"].split()[0]), children.ru_maxrss) * 1024 / 1e6
+
+
+def refuse(path):
+    before, _ = usage()
+    try:
+        for link in load(path).links:
+            load_shapes(link.collision_shapes)
+    except ModelError as error:
+        after, megabytes = usage()
+        return after - before, megabytes, error.cause
+    raise AssertionError(f"{path.name} was not refused")
+
+
+def refusals():
+    print("\nRefusals")
+    costs = []
+    for name, (write, _) in OVERSIZED.items():
+        fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        with tempfile.TemporaryDirectory() as folder, fresh:
+            write(Path(folder, name))
+            seconds, megabytes, cause = fresh.submit(refuse, Path(folder, name)).result()
+        costs.append((seconds, megabytes))
+        print(f"  {name:<18}{seconds:6.2f} s{megabytes:6.0f} MB  {cause}")
+    print_target("the slowest, in seconds", max(seconds for seconds, _ in costs), at_most=2)
+    print_target("the largest, in MB", max(megabytes for _, megabytes in costs), at_most=500)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        growth(Path(folder))
+    refusals()
+
+
+if __name__ == "__main__":
+    main()

@@ -3,14 +3,10 @@
 Contestants take turns, and ratios are of median times. Each of our loads starts from the file and ends
 with a whole Body; nothing is kept from one to the next. Where a peer offers several ways, the fastest
 counts. numpy is handed the VRML files' numbers in memory, as they are written there, with all else removed.
-
-The last part loads made-up chains and trees of 1,000 and 10,000 links, to show that cost is linear.
 """
 
 import io
 import re
-import tempfile
-import tracemalloc
 from importlib.metadata import files
 from pathlib import Path
 
@@ -19,8 +15,7 @@ import yaml
 import yourdfpy
 
 import body_tools
-from benchmarks.large_models import WRITERS, parents_of
-from benchmarks.timing import SR1, duration, interleave, print_target, print_times, shared
+from benchmarks.timing import SR1, interleave, print_target, print_times, shared
 from body_tools.geometry.shapes import MeshFile, load_shapes
 
 HRP4C = "field-models/hrp4c/HRP4Cmain.wrl"
@@ -82,37 +77,12 @@ def vrml_file():
     compare(title, contestants, rounds=10, at_most=4)
 
 
-def peak_bytes(path):
-    tracemalloc.start()
-    body_tools.load(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
-def growth(folder):
-    print("\n1,000 and 10,000 links: time, and peak memory")
-    for suffix, write in WRITERS.items():
-        for form in ("chain", "tree"):
-            paths = [folder / f"{form}_{count}{suffix}" for count in (1_000, 10_000)]
-            for path, count in zip(paths, (1_000, 10_000), strict=True):
-                path.write_text(write(parents_of(form, count)))
-            times = interleave({OURS: body_tools.load}, paths, rounds=2)[OURS].reshape(-1, 2).min(axis=0)
-            small, large = (peak_bytes(path) / 1e6 for path in paths)
-            print(
-                f"  {suffix:<6}{form:<6}{duration(times[0]):>10}{duration(times[1]):>11}"
-                f" (x{times[1] / times[0]:4.1f}){small:8.1f} MB{large:7.1f} MB (x{large / small:4.1f})"
-            )
-
-
 def main():
     body_file()
     by_name = {file.name: file for file in files("example-robot-data")}
     for name in URDF_HUMANOIDS:
         urdf_file(Path(by_name[name].locate()))
     vrml_file()
-    with tempfile.TemporaryDirectory() as folder:
-        growth(Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,17 +6,19 @@ import codecs
 import os
 import re
 import stat
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.context import Report
-from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.limits import MAX_TEXT_BYTES, LimitError, enforce
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
 # Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML or XML forbids.
 _FORBIDDEN = re.compile("[\x80-\x9f\u2028\u2029\ufffe\uffff]")
+_LOOKS_LIKE_ASCII = re.compile("[\0-\x08\x0b-\x0c\x0e-\x1f\xa0\u2000-\u201f\u2212\u3000\ufeff\uff01-\uff5e]")
 _LONGEST_PATH = 4096
 _PACKAGE_ADVICE = "source the workspace that holds it, or add its folder to ROS_PACKAGE_PATH"
 
@@ -65,6 +67,18 @@ def tidy_utf8(data: bytes) -> bytes:
     if data.isascii() and (b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")):
         return data
     return decode(data).encode()
+
+
+def blaming_odd_character(error: ModelError, text: str) -> ModelError:
+    """A syntax error, with advice if its line or the one above has a character that only looks right."""
+    if error.line is not None and not isinstance(error, LimitError):
+        first = max(error.line - 1, 1)
+        for number, line in enumerate(text.split("\n", error.line)[first - 1 : error.line], first):
+            if odd := _LOOKS_LIKE_ASCII.search(line.partition("#")[0]):
+                name = unicodedata.name(odd[0], "a control character").lower()
+                fix = f"line {number} holds U+{ord(odd[0]):04X}, {name}; retype it in plain ASCII"
+                return ModelError(error.diagnostic.location, error.cause, fix)
+    return error
 
 
 def locate(uri: str, directory: Path, location: Location, report: Report) -> tuple[Path, str]:

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.sources import decode, read_bytes
+from body_tools.formats.sources import blaming_odd_character, decode, read_bytes
 from body_tools.formats.xml_elements import Element, TreeBuilder
 
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w.-]{1,30})[\"']")
@@ -60,7 +60,8 @@ def parse_xml(text: str, file: str) -> Element:
         opened = builder.open[-1]
         fix = f"inside the <{opened.tag}> that starts on line {opened.line}" if opened.tag else ""
         cause = f"invalid XML: {expat.ErrorString(error.code)}"
-        raise ModelError(Location(file, error.lineno + skipped), cause, fix) from None
+        fault = ModelError(Location(file, error.lineno + skipped), cause, fix)
+        raise blaming_odd_character(fault, text) from None
     finally:
         # The handlers refer to the parser. Without that cycle, the tree is freed as soon as it is dropped.
         parser.StartElementHandler = parser.EndElementHandler = None

@@ -11,6 +11,7 @@ from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.context import Report
 from body_tools.formats.limits import MAX_LINKS, MAX_NESTING, MAX_VALUES, enforce
+from body_tools.formats.sources import blaming_odd_character
 from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, Source
 
 _INDENT_WITH_TAB = re.compile(r"^(?: |-(?=[ \t]))*\t(?:[ \t]|-(?=[ \t]))*", re.MULTILINE)
@@ -37,7 +38,9 @@ class _Open(NamedTuple):
 
 def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] | None = None) -> Document:
     """The first document. Its aliases may also refer to the `inherited` anchors."""
+    # Parsing up to a limit would take far longer than counting.
     enforce(text.count(",") + text.count(": ") + text.count("- "), MAX_VALUES, _VALUES, Location(file))
+    enforce(1 + text.count("parent:") + text.count('"parent":'), MAX_LINKS, "links", Location(file))
     try:
         return _build(text, Source(file, report), inherited or {})
     except yaml.YAMLError as error:
@@ -46,7 +49,7 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
             if (repaired := _with_spaces(text, file, inherited or {})) is not None:
                 report.warn(location, "tabs indent this file, which Choreonoid refuses", "indent with spaces")
                 return _build(repaired, Source(file, report), inherited or {})
-        raise _syntax_error(error, text, file) from None
+        raise blaming_odd_character(_syntax_error(error, text, file), text) from None
 
 
 def _with_spaces(text: str, file: str, inherited: dict[str, Node]) -> str | None:

@@ -52,6 +52,34 @@ def scan_numbers(bytes text not None, Py_ssize_t start=0):
     return numbers, here - base
 
 
+def count_words(bytes text not None):
+    """About how many words, strings and brackets a VRML text has, numbers aside."""
+    cdef const char* here = text
+    cdef const char* end = here + len(text)
+    cdef const char* after
+    cdef Py_ssize_t count = 0
+    with nogil:
+        while here < end:
+            here = skip_separators(here)
+            after = number_end(here)
+            if after == here and here < end:
+                count += 1
+                after += 1
+                if here[0] == b'"':
+                    while after[0] != b'"' and after[0] != 0:
+                        after += 1
+                    after += after < end
+                elif is_in_word(here[0]):
+                    while is_in_word(after[0]):
+                        after += 1
+            here = after
+    return count
+
+
+cdef inline bint is_in_word(char c) noexcept nogil:
+    return not (0 <= c <= 32 or c in b',#"[]{}')
+
+
 cdef inline bint is_digit(char c) noexcept nogil:
     return c >= b"0" and c <= b"9"
 
@@ -95,7 +123,7 @@ cdef inline bint is_word(const char* p, const char* word) noexcept nogil:
     """Whether the three letters of `word` stand alone at `p`, in any case."""
     if (p[0] | 32) != word[0] or (p[1] | 32) != word[1] or (p[2] | 32) != word[2]:
         return False
-    return (p[3] >= 0 and p[3] <= b" ") or p[3] == b"," or p[3] == b"]" or p[3] == b"}" or p[3] == b"#"
+    return not is_in_word(p[3])
 
 
 cdef inline const char* number_end(const char* start) noexcept nogil:

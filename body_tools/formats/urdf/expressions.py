@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import math
 import operator
 import string
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from body_tools.formats.limits import MAX_XACRO_ITEMS
+
+_TOO_MANY_ITEMS = f"past the limit of {MAX_XACRO_ITEMS:,} items in one expression"
 _LONGEST_EXPRESSION = 10_000
 _MOST_INTEGER_BITS = 4096
 
@@ -56,7 +60,7 @@ class Refused(Exception):
 
 def evaluate(expression: str, symbols: Mapping[str, Any], more: Mapping[str, Any] | None = None) -> Any:
     """Takes the place of xacro's `safe_eval`. Only what `symbols` holds can be called."""
-    return _Evaluator(symbols, more or {}).value(_parse(expression.strip()))
+    return _Evaluator(symbols, more or {}, itertools.count()).value(_parse(expression.strip()))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -67,8 +71,8 @@ def _parse(expression: str) -> ast.expr:
 
 
 class _Evaluator:
-    def __init__(self, symbols: Mapping[str, Any], bound: Mapping[str, Any]) -> None:
-        self._symbols, self._bound = symbols, bound
+    def __init__(self, symbols: Mapping[str, Any], bound: Mapping[str, Any], rounds: Iterator[int]) -> None:
+        self._symbols, self._bound, self._rounds = symbols, bound, rounds
 
     def value(self, node: ast.expr | None) -> Any:
         match node:
@@ -106,7 +110,7 @@ class _Evaluator:
                 for keyword in keywords:
                     given = self.value(keyword.value)
                     named.update(given if keyword.arg is None else {keyword.arg: given})
-                return self.value(function)(*self._values(arguments), **named)
+                return _permitted(self.value(function)(*self._values(arguments), **named), "this result")
             case ast.ListComp(elt=item, generators=loops) | ast.GeneratorExp(elt=item, generators=loops):
                 return [scope.value(item) for scope in self._scopes(loops)]
             case ast.JoinedStr(values=pieces):
@@ -141,8 +145,10 @@ class _Evaluator:
         target = loops[0].target
         names = [ast.unparse(name) for name in (target.elts if isinstance(target, ast.Tuple) else [target])]
         for item in self.value(loops[0].iter):
+            if next(self._rounds) > MAX_XACRO_ITEMS:
+                raise Refused(_TOO_MANY_ITEMS)
             bound = dict(zip(names, item if isinstance(target, ast.Tuple) else [item], strict=True))
-            scope = _Evaluator(self._symbols, {**self._bound, **bound})
+            scope = _Evaluator(self._symbols, {**self._bound, **bound}, self._rounds)
             if all(scope.value(condition) for condition in loops[0].ifs):
                 yield from scope._scopes(loops[1:])
 
@@ -150,6 +156,8 @@ class _Evaluator:
 def _permitted(value: Any, name: str) -> Any:
     if callable(value) and value in _REFUSED:
         raise Refused(f"{name} is not allowed in a model")
+    if isinstance(value, range) and value[MAX_XACRO_ITEMS:]:
+        raise Refused(_TOO_MANY_ITEMS)
     return value
 
 

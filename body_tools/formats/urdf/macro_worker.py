@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import json
 import os
 import re
@@ -20,7 +21,13 @@ import xacro
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.limits import MAX_TEXT_BYTES, MAX_XACRO_BYTES, MAX_XACRO_SECONDS, enforce
+from body_tools.formats.limits import (
+    MAX_TEXT_BYTES,
+    MAX_XACRO_BYTES,
+    MAX_XACRO_CALLS,
+    MAX_XACRO_SECONDS,
+    enforce,
+)
 from body_tools.formats.sources import find_package, read_text
 from body_tools.formats.urdf.expressions import Refused, evaluate
 from body_tools.formats.xml_tree import parse_xml, read_xml_text, without_comments
@@ -71,10 +78,24 @@ def _limit_resources() -> None:
     signal.setitimer(signal.ITIMER_PROF, MAX_XACRO_SECONDS)
 
 
+def _limit_macro_calls(location: Location) -> None:
+    handle, calls = xacro.handle_macro_call, itertools.count(1)
+
+    def counted(node: Any, *arguments: Any) -> Any:
+        if node.tagName.startswith("xacro:"):
+            enforce(next(calls), MAX_XACRO_CALLS, "calls of xacro macros", location)
+        return handle(node, *arguments)
+
+    xacro.handle_macro_call = counted
+
+
 def _expand(path: str) -> str:
-    if not all(hasattr(xacro, name) for name in ("safe_eval", "eval_extension", "process_file")):
+    if not all(
+        hasattr(xacro, name) for name in ("safe_eval", "eval_extension", "handle_macro_call", "process_file")
+    ):
         raise Refused("this version of xacro cannot be run safely; expand the file to URDF first")
     xacro.safe_eval, xacro.eval_extension, xacro.open = evaluate, _substitute, _open
+    _limit_macro_calls(Location(path))
     _limit_resources()
     urdf: str = xacro.process_file(path).toprettyxml(indent="  ")
     enforce(len(urdf), MAX_TEXT_BYTES, "characters of expanded text", Location(path))

@@ -30,10 +30,14 @@ Value: TypeAlias = "Array | list[Node | str | bool] | Binding"
 
 @dataclass(eq=False)
 class Proto:
-    """`defaults` has every declared field. Of the body, only the first node is drawn."""
+    """`defaults` has every declared field. Of the body, only the first node is drawn.
+
+    `size` counts the nodes that one instance expands to.
+    """
 
     defaults: dict[str, Value]
     body: Node | None
+    size: int
 
 
 class Node:

@@ -15,16 +15,17 @@ from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.context import Context
 from body_tools.formats.limits import MAX_LINKS, MAX_MESH_BYTES, MAX_PARTS, MAX_WORDS, LimitError, enforce
-from body_tools.formats.meshes.numbers import scan_numbers
-from body_tools.formats.sources import read_bytes, tidy_utf8
+from body_tools.formats.meshes.numbers import count_words, scan_numbers
+from body_tools.formats.sources import blaming_odd_character, read_bytes, tidy_utf8
 from body_tools.formats.vrml.nodes import Binding, Node, Proto, Value
 
 Step = Generator["Step", Any, Any]
 
 _NOT_VRML97 = re.compile(rb"\s*(?:#VRML V1|#X3D|<|\x1f|\Z)")
-_TOKEN = re.compile(
-    rb'[\s,]*(?:#[^\n]*[\s,]*){0,1000}([^\s,#"\[\]{}]+|"[^"\\]*(?:\\.[^"\\]*){0,10000}"|.|\Z)', re.DOTALL
-)
+# Choreonoid knows no escapes, and a Shift-JIS letter can end in a backslash. So `\"` may end a line's string.
+_STRING = rb'"[^"\\]*(?:\\(?!"[ \t,]*[\r\n\]}]).[^"\\]*){0,10000}\\?"'
+_TOKEN = re.compile(rb'[\s,]*(?:#[^\n]*[\s,]*){0,1000}([^\s,#"\[\]{}]+|%s|.|\Z)' % _STRING, re.DOTALL)
+_JOINT = re.compile(rb"Joint\s*\{")
 _NUMBER_STARTS = frozenset("0123456789+-.")
 _NUMBER_WORDS = frozenset(["nan", "inf"])
 _PUNCTUATION = frozenset(["", "[", "]", "{", "}"])
@@ -82,7 +83,22 @@ def parse_vrml(path: Path, context: Context) -> list[Node]:
     if _NOT_VRML97.match(data):
         fix = "VRML 1.0, X3D and compressed files must be converted first"
         raise ModelError(Location(str(path), 1), "the file is empty, or is not VRML97", fix)
-    parser = _Parser(data, path, context)
+    _refuse_by_counting(data, Location(str(path)), context)
+    try:
+        return _run(_Parser(data, path, context))
+    except ModelError as error:
+        raise blaming_odd_character(error, data.decode(errors="replace")) from None
+
+
+def _refuse_by_counting(data: bytes, location: Location, context: Context) -> None:
+    """Parsing up to a limit would take far longer."""
+    context.spend(count_words(data), MAX_WORDS, "VRML words, numbers aside", location)
+    enforce(braces := data.count(b"{"), MAX_PARTS, "VRML nodes", location)
+    if braces > MAX_LINKS:
+        enforce(len(_JOINT.findall(data)), MAX_LINKS, "links", location)
+
+
+def _run(parser: _Parser) -> list[Node]:
     stack: list[Step] = [parser.statements("")]
     result: Any = None
     while stack:
@@ -94,7 +110,6 @@ def parse_vrml(path: Path, context: Context) -> list[Node]:
             result = finished.value
         if len(stack) > 2 * MAX_LINKS:
             enforce(len(stack), 2 * MAX_LINKS, "nested VRML nodes", parser.location())
-    context.spend(parser.words, MAX_WORDS, "VRML words, numbers aside", parser.location())
     return list(result)
 
 
@@ -104,7 +119,7 @@ class _Parser:
         self._protos: dict[str, Proto | None] = {}
         self._named: dict[str, Node] = {}
         self._named_outside: dict[str, Node] = {}
-        self._proto_depth = self._nodes = self._joints = self.words = 0
+        self._proto_depth = self._copies = 0
         self._start = self._end = self._counted = 0
         self._line = 1
         self._token = ""
@@ -131,9 +146,6 @@ class _Parser:
         while True:
             match: Any = _TOKEN.match(self._data, self._end)
             self._start, self._end = match.span(1)
-            self.words += 1
-            if self.words > MAX_WORDS:
-                enforce(self.words, MAX_WORDS, "VRML words, numbers aside", self.location())
             self._token = match[1].decode(errors="replace")
             if self._token != "#":
                 return passed
@@ -199,11 +211,10 @@ class _Parser:
             known = [] if kind in _OPENHRP else [*self._protos, *_STANDARD]
             fix = self._report.suggest(kind, known, "put its PROTO in this file, above its first use")
             raise ModelError(location, f"unknown node type '{kind[:80]}'", fix)
-        self._nodes += 1
-        self._joints += kind == "Joint"
-        enforce(self._nodes, MAX_PARTS, "VRML nodes", location)
-        enforce(self._joints, MAX_LINKS, "links", location)
-        return Node(kind, name, self._path, location, self._protos.get(kind))
+        proto = self._protos.get(kind)
+        self._copies += (self._proto_depth > 0) + (proto.size if proto else 0)
+        enforce(self._copies, MAX_PARTS, "VRML nodes copied out of PROTOs", location)
+        return Node(kind, name, self._path, location, proto)
 
     def _value(self) -> Step:
         if self._token == "IS":
@@ -265,13 +276,13 @@ class _Parser:
             self._protos.setdefault(name, None)
             return
         self._expect("{")
-        outer = self._named, self._named_outside
-        self._named, self._named_outside = {}, self._named
+        outer = self._named, self._named_outside, self._copies
+        self._named, self._named_outside, self._copies = {}, self._named, 0
         self._proto_depth += 1
         body = yield self.statements("}")
         self._proto_depth -= 1
-        self._named, self._named_outside = outer
-        self._protos[name] = Proto(defaults, body[0] if body else None)
+        self._protos[name] = Proto(defaults, body[0] if body else None, self._copies)
+        self._named, self._named_outside, self._copies = outer
 
     def _interface_item(self, defaults: dict[str, Value], has_value: bool) -> Step:
         if self._token not in ("field", "exposedField", "eventIn", "eventOut"):
