@@ -89,6 +89,8 @@ def pybullet_renderer(body, urdf, picture):
         "viewMatrix": pybullet.computeViewMatrix(eye, center, (0, 0, 1)),
         "projectionMatrix": pybullet.computeProjectionMatrixFOV(degrees, WIDTH / HEIGHT, 0.1, 20),
         "lightDirection": direction(view.azimuth - 0.84, 0.87).tolist(),
+        # The farthest light that still casts a shadow is the fastest. By default the whole floor is dark.
+        "lightDistance": 18,
         "shadow": 1,
         "renderer": pybullet.ER_TINY_RENDERER,
         "flags": pybullet.ER_NO_SEGMENTATION_MASK,
