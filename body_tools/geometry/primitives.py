@@ -96,18 +96,15 @@ def _revolve(
 ) -> TriangleMesh:
     """The surface through (radius, y) rings, top first, closed by a point on the axis where given."""
     angles = np.arange(divisions) * (2 * math.pi / divisions)
-    vertices = [
-        np.column_stack((radius * np.cos(angles), np.full(divisions, y), radius * np.sin(angles)))
-        for radius, y in rings
-    ]
+    radii, heights = np.array(rings, float).T[..., None]
+    around = np.broadcast_arrays(radii * np.cos(angles), heights, radii * np.sin(angles))
+    vertices = [np.stack(around, axis=2).reshape(-1, 3)]
     here = np.arange(divisions)
-    ahead = np.roll(here, -1)
+    ahead = (here + 1) % divisions
     last = (len(rings) - 1) * divisions
-    faces = []
-    for upper in range(0, last, divisions):
-        lower = upper + divisions
-        faces.append(np.column_stack((upper + here, upper + ahead, lower + ahead)))
-        faces.append(np.column_stack((upper + here, lower + ahead, lower + here)))
+    below, below_ahead = here + divisions, ahead + divisions
+    band = np.hstack(([here, ahead, below_ahead], [here, below_ahead, below])).T
+    faces = [(np.arange(0, last, divisions)[:, None, None] + band).reshape(-1, 3)]
     pole = last + divisions
     for y, first, second in ((top_y, ahead, here), (bottom_y, last + here, last + ahead)):
         if y is not None:

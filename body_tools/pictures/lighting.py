@@ -100,26 +100,31 @@ def _seen_along(
 
 def _soft_shadow(stage: Stage, faces: NDArray[np.int32], axes: Array) -> NDArray[np.float32]:
     nearness = np.maximum(_seen_along(stage, faces, axes, _SHADOW_REACH, _SKY_TEXELS), -1)
-    spectrum = _blurred_spectrum(np.stack((nearness, nearness**2)), _SKY_BLUR, _SHADOW_REACH)
+    gain = _blur_gain(_SKY_BLUR, _SHADOW_REACH, _SKY_TEXELS)
+    spectrum = np.fft.rfft2(np.stack((nearness, nearness**2))) * np.outer(gain, gain[: _SKY_TEXELS // 2 + 1])
     return np.ascontiguousarray(np.fft.irfft2(spectrum), np.float32)
 
 
-def _blurred_spectrum(planes: NDArray[np.float32], blur: float, reach: float) -> NDArray[np.complex64]:
-    texels = planes.shape[-1]
+def _blur_gain(blur: float, reach: float, texels: int) -> NDArray[np.float32]:
+    """What a Gaussian blur leaves of each frequency along one axis. Gains too small to matter are zero."""
     gain = np.exp(-2 * (math.pi * blur * np.fft.fftfreq(texels, 2 * reach / texels)) ** 2)
-    # Gains too small to matter would become subnormal numbers, which are slow.
-    gain = np.where(gain > 1e-9, gain, 0).astype(np.float32)
-    return np.fft.rfft2(planes) * np.outer(gain, gain[: texels // 2 + 1])
+    return np.where(gain > 1e-5, gain, 0).astype(np.float32)
 
 
 def _blur_by_height(
     heights: NDArray[np.float32], layers: tuple[tuple[float, float, float], ...]
 ) -> NDArray[np.float32]:
     """Darkness from 0 to 1. Each texel is shared between the two layers nearest its height."""
-    covered = np.isfinite(heights)
-    levels = [level for level, _, _ in layers]
-    spectra, layer = [], np.zeros_like(heights)
+    # Only the rows that hold a shadow, and the frequencies that outlast a blur, are worth transforming.
+    texels, rows = len(heights), np.isfinite(heights).any(axis=1)
+    heights = heights[rows]
+    covered, levels = np.isfinite(heights), [level for level, _, _ in layers]
+    spectrum, layer = np.zeros((texels, texels // 2 + 1), np.complex64), np.zeros_like(heights)
     for share, (_, blur, darkness) in zip(np.eye(len(layers)), layers, strict=True):
         layer[covered] = darkness * np.interp(heights[covered], levels, share)
-        spectra.append(_blurred_spectrum(layer, blur, _FLOOR_REACH))
-    return np.clip(np.fft.irfft2(sum(spectra)), 0, 1).astype(np.float32)
+        gain = _blur_gain(blur, _FLOOR_REACH, texels)
+        kept = np.count_nonzero(gain[: texels // 2 + 1])
+        by_row = np.zeros((texels, kept), np.complex64)
+        by_row[rows] = np.fft.rfft(layer)[:, :kept] * gain[:kept]
+        spectrum[:, :kept] += np.fft.fft(by_row, axis=0) * gain[:, None]
+    return np.clip(np.fft.irfft2(spectrum), 0, 1).astype(np.float32)

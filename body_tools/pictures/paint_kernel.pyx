@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from libc.math cimport sqrt
+from libc.math cimport sqrtf
 
 from body_tools.geometry.vectors3 cimport (
     Vector, cross, dot, meet_plane, minus, plus_scaled, scaled, unit, vector_at
@@ -80,7 +80,7 @@ cdef class Painter:
 
     def paint(self, int top, int bottom):
         cdef int width = self.out.shape[1] * self.samples, rows = BAND_SAMPLE_ROWS // self.samples
-        cdef int row, column
+        cdef int row
         cdef Fragment[::1] nearest = new_fragments(width * BAND_SAMPLE_ROWS)
         cdef Fragment[::1] layered = new_fragments(width * BAND_SAMPLE_ROWS * self.layers + 1)
         cdef Target opaque = Target(&nearest[0], width, 0, 0, 1)
@@ -93,8 +93,7 @@ cdef class Painter:
                 opaque.bottom = translucent.bottom = (top + rows) * self.samples
                 self.fill(&opaque, &translucent)
                 for row in range(top, top + rows):
-                    for column in range(self.out.shape[1]):
-                        self.paint_pixel(&opaque, &translucent, row, column)
+                    self.paint_row(&opaque, &translucent, row)
                 top += rows
 
     cdef void* allocate(self, Py_ssize_t size) except NULL:
@@ -132,13 +131,31 @@ cdef class Painter:
     cdef inline Vector ray(self, double column, double row) noexcept nogil:
         return plus_scaled(plus_scaled(self.first_ray, self.per_column, column), self.per_row, row)
 
-    cdef inline void paint_pixel(
-        self, const Target* opaque, const Target* translucent, int row, int column
+    cdef void paint_row(self, const Target* opaque, const Target* translucent, int row) noexcept nogil:
+        # Local copies, since the compiler must assume that a store of a byte changes any field.
+        cdef Ground ground = self.ground
+        cdef Vector eye = self.eye, per_column = self.per_column, per_row = self.per_row
+        cdef Vector backdrop = self.backdrop, first_ray = self.ray(0.5, row + 0.5), ray, color
+        cdef unsigned char* out = &self.out[row, 0, 0]
+        cdef unsigned char plain[3]
+        cdef int column, samples = self.samples
+        cdef bint on_floor
+        encode(backdrop, plain)
+        for column in range(self.out.shape[1]):
+            color, ray = backdrop, plus_scaled(first_ray, per_column, column)
+            on_floor = shade_ground(&ground, eye, ray, per_column, per_row, &color)
+            if covers(opaque, samples, row, column) or covers(translucent, samples, row, column):
+                encode(self.shade_pixel(opaque, translucent, row, column, color), out)
+            elif on_floor:
+                encode(color, out)
+            else:
+                out[0], out[1], out[2] = plain[0], plain[1], plain[2]
+            out += 3
+
+    cdef Vector shade_pixel(
+        self, const Target* opaque, const Target* translucent, int row, int column, Vector behind
     ) noexcept nogil:
-        cdef Vector total = Vector(0, 0, 0), color, middle = self.ray(column + 0.5, row + 0.5)
-        cdef Vector behind = shade_ground(
-            &self.ground, self.backdrop, self.eye, middle, self.per_column, self.per_row
-        )
+        cdef Vector total = Vector(0, 0, 0), color
         cdef Pixel pixel
         cdef Shaded* shaded
         cdef Fragment nearest, over
@@ -158,10 +175,7 @@ cdef class Painter:
                             shaded = self.shade_once(&pixel, over.face, x, y)
                             color = mix(color, shaded.color, shaded.opacity)
                 total = plus_scaled(total, color, 1)
-        total = scaled(total, 1.0 / (self.samples * self.samples))
-        self.out[row, column, 0] = encode(total.x)
-        self.out[row, column, 1] = encode(total.y)
-        self.out[row, column, 2] = encode(total.z)
+        return scaled(total, 1.0 / (self.samples * self.samples))
 
     cdef Shaded* shade_once(self, Pixel* pixel, int face, int x, int y) noexcept nogil:
         cdef const Surface* surface = &self.surfaces[self.part_of_face[face]]
@@ -215,8 +229,23 @@ cdef class Painter:
         shaded.opacity = surface.opacity * alpha
 
 
-cdef inline unsigned char encode(double light) noexcept nogil:
-    return <unsigned char>(255 * sqrt(clamp(light, 0, 1)) + 0.5)
+cdef inline bint covers(const Target* target, int samples, int row, int column) noexcept nogil:
+    """Whether a face lies on any sample of this pixel."""
+    cdef Py_ssize_t x, y
+    if target.layers:
+        for y in range(row * samples - target.top, (row + 1) * samples - target.top):
+            for x in range(column * samples, (column + 1) * samples):
+                if target.fragments[(y * target.width + x) * target.layers].face >= 0:
+                    return True
+    return False
+
+
+cdef inline void encode(Vector light, unsigned char* out) noexcept nogil:
+    out[0], out[1], out[2] = to_byte(light.x), to_byte(light.y), to_byte(light.z)
+
+
+cdef inline unsigned char to_byte(double light) noexcept nogil:
+    return <unsigned char>(255 * sqrtf(<float>clamp(light, 0, 1)) + 0.5)
 
 
 cdef new_fragments(Py_ssize_t count):

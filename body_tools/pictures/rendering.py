@@ -76,12 +76,13 @@ def render(
     solids = [
         (in_red(shape) if at.name in red else shape).moved(at.T_world_node) for shape, at in listing.drawn
     ]
-    stage, remarks = Stage(solids, (), resources), []
+    samples_across = view.zoom * max(width, height) * antialias
+    stage, remarks = Stage(solids, (), resources, samples_across), []
     if not stage.parts:
         remarks.append(Diagnostic(None, "there are no shapes to draw, so the picture shows the frames"))
         frames = frames or True
     if marked := list(poses) if frames is True else known_names(frames or (), poses, "frame"):
-        stage = Stage(solids, _arrows(stage, [poses[name] for name in marked]), resources)
+        stage = Stage(solids, _arrows(stage, [poses[name] for name in marked]), resources, samples_across)
 
     target = None
     if view.look_at is not None:

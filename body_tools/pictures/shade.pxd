@@ -186,17 +186,17 @@ cdef inline double grid_line(double cells, double blur) noexcept nogil:
     return (1 - away / blur) * clamp(1.2 - 4 * blur, 0, 1) if away < blur else 0
 
 
-cdef inline Vector shade_ground(
-    const Ground* ground, Vector backdrop, Vector eye, Vector ray, Vector per_column, Vector per_row
+cdef inline bint shade_ground(
+    const Ground* ground, Vector eye, Vector ray, Vector per_column, Vector per_row, Vector* backdrop
 ) noexcept nogil:
-    """The floor fades into the backdrop, so that it has no edge and no horizon."""
+    """Paints the floor over `backdrop`, if the ray meets it. It fades out, so it has no edge or horizon."""
     if not ray.z < 0 or not ground.brightness.planes:
-        return backdrop
+        return False
     cdef double inverse = 1 / ray.z, distance = (ground.height - eye.z) * inverse
     cdef Vector point = plus_scaled(eye, ray, distance)
     cdef double fade = 1 - (point.x * point.x + point.y * point.y) / (ground.reach * ground.reach)
     if not fade > 0:
-        return backdrop
+        return False
     cdef double brightness = bilinear(&ground.brightness, 0, point.x, point.y)
 
     per_column = plus_scaled(per_column, ray, -per_column.z * inverse)
@@ -208,6 +208,7 @@ cdef inline Vector shade_ground(
         grid_line((point.y - ground.grid_y) * ground.grid_density, blur_y * ground.grid_density),
     )
     cdef double pool = fade * fade * fade * fade
-    cdef Vector color = mix(backdrop, Vector(0.3, 0.33, 0.38), 0.3 * line * pool * pool)
+    cdef Vector color = mix(backdrop[0], Vector(0.3, 0.33, 0.38), 0.3 * line * pool * pool)
     # A shadow is lit by the sky alone, so it is a little blue.
-    return mix(color, times(color, Vector(0, 0.04, 0.12)), (1 - brightness) * min(3 * fade, 1.0))
+    backdrop[0] = mix(color, times(color, Vector(0, 0.04, 0.12)), (1 - brightness) * min(3 * fade, 1.0))
+    return True

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +23,12 @@ from body_tools.scene.resources import ResourceManager
 
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
 _SMOOTH_DIVISIONS = 64
+# How far a facet may lie inside its curve, in samples.
+_FACET_DEPTH = 0.25
 # Among more shapes than this, each is too small for its facets to show.
 _MOST_SMOOTHED = 300
+# A mesh cannot change, so its normals serve every picture of it.
+_NORMALS: WeakKeyDictionary[TriangleMesh, Array] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +46,22 @@ class Part:
 
 
 class Stage:
-    """All triangles in one list, in a frame in which they fill the unit sphere, whatever the model's size."""
+    """All triangles in one list, in a frame in which they fill the unit sphere, whatever the model's size.
+
+    The model will span about `samples_across`, which decides how finely curved primitives are cut.
+    """
 
     def __init__(
-        self, shapes: Sequence[Shape], overlays: Sequence[Shape], resources: ResourceManager
+        self,
+        shapes: Sequence[Shape],
+        overlays: Sequence[Shape],
+        resources: ResourceManager,
+        samples_across: float,
     ) -> None:
         self._resources = resources
+        origins = [shape.transform[:3, 3] for shape in shapes] or [np.zeros(3)]
+        self._sample_size = float(np.ptp(origins, axis=0).max()) / samples_across
         self._divisions = _SMOOTH_DIVISIONS if len(shapes) <= _MOST_SMOOTHED else DEFAULT_DIVISIONS
-        self._shaded = functools.cache(_shaded)
         parts = [self._part(shape, False) for shape in shapes] + [self._part(one, True) for one in overlays]
         self.parts = [part for part in parts if len(part.mesh.faces)]
 
@@ -75,15 +89,24 @@ class Stage:
         casts = np.array([not part.overlay and part.appearance.transparency < 0.6 for part in self.parts])
         return self.faces if casts.all() else self.faces[casts[self.part_of_face]]
 
+    def _divisions_for(self, radius: float) -> int:
+        for divisions in range(DEFAULT_DIVISIONS, self._divisions, 4):
+            if radius * (1 - math.cos(math.pi / divisions)) < _FACET_DEPTH * self._sample_size:
+                return divisions
+        return self._divisions
+
     def _part(self, shape: Shape, overlay: bool) -> Part:
         geometry, appearance = shape.geometry, shape.appearance or _PLAIN
         assert not isinstance(geometry, MeshFile)
         finite_array(shape.transform, (4, 4), "a shape's transform")
         # With fewer divisions than the default, the facets are meant: a hexagonal nut, say.
         if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions >= DEFAULT_DIVISIONS:
-            geometry = replace(geometry, divisions=max(geometry.divisions, self._divisions))
+            needed = self._divisions_for(geometry.radius * float(np.abs(shape.transform[:3, :3]).max()))
+            geometry = replace(geometry, divisions=max(geometry.divisions, needed))
         # A Box's size may be a list, which cannot be a key.
-        mesh, normals = _shaded(geometry) if isinstance(geometry, Box) else self._shaded(geometry)
+        mesh = geometry.tessellate() if isinstance(geometry, Box | TriangleMesh) else _tessellated(geometry)
+        if (normals := _NORMALS.get(mesh)) is None:
+            normals = _NORMALS[mesh] = np.ascontiguousarray(corner_normals(mesh))
         image = tex_coords = None
         if appearance.texture and (image := self._resources.image(appearance.texture.path)) is not None:
             tex_coords = np.ascontiguousarray(texture_coordinates(geometry, appearance.texture))
@@ -91,9 +114,9 @@ class Stage:
         return Part(shape, mesh, normals, appearance, image, tex_coords, bool(translucent), overlay)
 
 
-def _shaded(geometry: Primitive | TriangleMesh) -> tuple[TriangleMesh, Array]:
-    mesh = geometry.tessellate()
-    return mesh, np.ascontiguousarray(corner_normals(mesh))
+@functools.lru_cache(maxsize=128)
+def _tessellated(solid: Primitive) -> TriangleMesh:
+    return solid.tessellate()
 
 
 def _used_vertices(mesh: TriangleMesh) -> tuple[Array, NDArray[np.int32]]:
