@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ from body_tools.ros.served_model import ServedModel
 
 def get_collision_pairs(model: ServedModel, request: Any, reply: Any) -> None:
     checker = model.world.unplaced_checker(request.extra_rules)
-    reply.pairs = _pair_messages(checker.pairs)
+    reply.pairs = _checked_pairs(checker)
     for pair in request.explain:
         verdict = checker.explain(pair.first, pair.second)
         reply.verdicts.append(PairVerdict(pair=pair, checked=verdict.checked, reason=verdict.reason))
@@ -129,6 +130,11 @@ def distance_message(near: Proximity, T_frame_world: Array = IDENTITY) -> PairDi
 
 def _pair_messages(pairs: list[tuple[str, str]]) -> list[LinkPair]:
     return [LinkPair(first=first, second=second) for first, second in pairs]
+
+
+@lru_cache(1)
+def _checked_pairs(checker: CollisionChecker) -> list[LinkPair]:
+    return _pair_messages(checker.pairs)
 
 
 def _state(model: ServedModel, checker: CollisionChecker, request: Any, given: JointState) -> RobotState:

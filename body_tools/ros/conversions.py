@@ -12,11 +12,11 @@ from sensor_msgs.msg import JointState
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import (
     Array,
-    quaternion_from_rotation,
     rotation_from_quaternion,
     transform,
 )
 from body_tools.model.body import Body
+from body_tools.ros.tf_codec import pose_numbers
 
 
 class RequestError(InputError):
@@ -42,9 +42,8 @@ def point_message(point: Array) -> Point:
 
 def fill_pose(pose: Pose, T: Array) -> None:
     """Filling a reply's own field costs less than making a message for it."""
-    position, orientation = pose.position, pose.orientation
-    position.x, position.y, position.z = T[:3, 3].tolist()
-    orientation.x, orientation.y, orientation.z, orientation.w = quaternion_from_rotation(T[:3, :3]).tolist()
+    p, r = pose.position, pose.orientation
+    p.x, p.y, p.z, r.x, r.y, r.z, r.w = pose_numbers(T)
 
 
 def pose_message(T: Array) -> Pose:

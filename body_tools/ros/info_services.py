@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from body_tools_msgs.msg import Foot, IKPreset, JointInfo, LinkGroup
@@ -45,6 +46,8 @@ def get_body_info(model: ServedModel, request: Any, reply: Any) -> None:
     reply.warnings = [str(warning) for warning in body.warnings]
 
 
+# Making these messages costs as much as the rest of the round trip.
+@lru_cache(1)
 def _joints(body: Body) -> list[JointInfo]:
     joints = []
     numbers = ("lower", "upper", "velocity_lower", "velocity_upper", "max_effort", "initial")
@@ -65,6 +68,7 @@ def _joints(body: Body) -> list[JointInfo]:
     return joints
 
 
+@lru_cache(1)
 def _link_groups(body: Body) -> list[LinkGroup]:
     messages: list[LinkGroup] = []
     pending = [(body.link_group, -1)]
@@ -77,6 +81,7 @@ def _link_groups(body: Body) -> list[LinkGroup]:
     return messages
 
 
+@lru_cache(1)
 def _feet(body: Body) -> list[Foot]:
     return [
         Foot(

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache, partial
 
 from body_tools.diagnostics import describe_choices
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.transforms import IDENTITY, Array, rotation_from_quaternion, transform
+from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.ros.conversions import RequestError
 from body_tools.ros.model_node import ModelNode
 from body_tools.ros.robot_state import RobotState, StateSource
 from body_tools.ros.tf_kernel import footprint_of
 from body_tools.ros.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
+
+_MOST_CACHED_FRAME_SETS = 64
 
 
 class QueryFrames:
@@ -21,6 +25,7 @@ class QueryFrames:
     def __init__(self, node: ModelNode, states: StateSource, body: Body) -> None:
         self._states, self._body, self._prefix = states, body, node.frame_prefix
         self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings["publish_base_link"]))
+        self._joints_above = lru_cache(_MOST_CACHED_FRAME_SETS)(partial(joints_above, body))
         # The links whose joints place each frame.
         self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
         if node.settings["publish_base_link"]:
@@ -42,7 +47,7 @@ class QueryFrames:
             if name not in self._links:
                 raise UnknownNameError("frame", name, body.frames)
             links.update(self._links[name])
-        self._states.require(state, joints_above(body, links))
+        self._states.require(state, self._joints_above(frozenset(links)))
         T_world_links = body.fk(state.q, state.T_world_root)
         return [self._own_pose(state, T_world_links, name) for name in names]
 
@@ -69,8 +74,8 @@ class QueryFrames:
     def _own_pose(self, state: RobotState, T_world_links: Array, name: str) -> Array:
         body, T_world_root = self._body, state.T_world_root
         if frame := body.frames.get(name):
-            T_world_frame: Array = T_world_links[body.link_index(frame.link)] @ frame.T_link_frame
-            return T_world_frame
+            T_world_link: Array = T_world_links[body.link_index(frame.link)]
+            return T_world_link if frame.kind == "link" else T_world_link @ frame.T_link_frame
         if name == "base_link":
             return T_world_root
         if name == "center_of_mass":
@@ -80,14 +85,3 @@ class QueryFrames:
             translation, xyzw = footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
             return T_world_root @ transform(translation, rotation_from_quaternion(xyzw))
         return body.frame_pose(name.removeprefix(STANDARD_POSE_PREFIX), body.standard_pose, T_world_root)
-
-
-def joints_above(body: Body, links: Iterable[str]) -> Iterable[str]:
-    """The movable joints between the root and any of the links."""
-    passed = set()
-    for index in map(body.link_index, links):
-        while index > 0 and index not in passed:
-            passed.add(index)
-            if body.links[index].is_movable:
-                yield body.links[index].joint_name
-            index = body.parent_indices[index]

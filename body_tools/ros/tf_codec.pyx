@@ -9,6 +9,7 @@ from libc.string cimport memcpy, memset
 from body_tools.ros.cdr cimport (
     Reader, host_is_little_endian, open_message, read_count, read_double, read_stamp, read_string
 )
+from body_tools.ros.quaternion cimport quaternion_from_axes
 
 import struct
 
@@ -100,3 +101,16 @@ def unpack_transforms(bytes message not None, set skipped_children not None):
                 numbers,
             ))
     return transforms
+
+
+def pose_numbers(const double[:, :] T not None):
+    cdef double[3][3] axes
+    cdef double[4] xyzw
+    cdef int row, column
+    if T.shape[0] != 4 or T.shape[1] != 4:
+        raise ValueError("a pose is 4x4")
+    for row in range(3):
+        for column in range(3):
+            axes[column][row] = T[row, column]
+    quaternion_from_axes(axes[0], axes[1], axes[2], xyzw)
+    return T[0, 3], T[1, 3], T[2, 3], xyzw[0], xyzw[1], xyzw[2], xyzw[3]
