@@ -245,7 +245,7 @@ def set_up(side):
 
 def compare_set_up():
     runs = {OURS: [], "Pinocchio": []}
-    for _, side in itertools.product(range(3), runs):
+    for _, side in itertools.product(range(7), runs):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             runs[side].append(process.submit(set_up, side).result())
     print("\nSet-up")

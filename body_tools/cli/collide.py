@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from typing import Any
 
@@ -16,6 +17,10 @@ from body_tools.geometry.transforms import Array, finite_array
 from body_tools.model.body import Body
 
 Report = tuple[dict[str, Any], list[str]]
+
+_VALUE = re.compile(r'[^\s,;"]+')
+# The space keeps a spreadsheet's #N/A from hiding its pose.
+_COMMENT = re.compile(r"#(\s.*|$)")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -108,10 +113,10 @@ def _check_poses(checker: CollisionChecker, poses: dict[int, Array], T_world_roo
 
 
 def _read_poses(name: str, body: Body) -> dict[int, Array]:
-    """By line number. Values are in the order of `joint_names`, between commas or spaces."""
+    """By line number. Values are in the order of `joint_names`, between commas, semicolons or spaces."""
     poses = {}
     for number, line in enumerate(read_text(name).splitlines(), 1):
-        if words := line.partition("#")[0].replace(",", " ").split():
+        if words := _VALUE.findall(_COMMENT.sub("", line)):
             poses[number] = finite_array(words, (len(body.joints),), f"{name}:{number}: the pose")
     if not poses:
         raise InputError(f"'{name}' holds no pose")

@@ -85,7 +85,7 @@ class Pairing:
 
     def build_table(self) -> PairTable:
         """Reads the meshes, and sets `table` and which pairs are `in_table`: those with no empty link."""
-        used = np.unique(self._indices)
+        used = np.flatnonzero(np.bincount(self._indices.ravel()))
         names = [self._names[index] for index in used]
         links = [
             self.members[owner].rules.body.link(link) for owner, link in map(self.owners.__getitem__, names)

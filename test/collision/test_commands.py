@@ -65,6 +65,13 @@ def test_suggested_rules_can_be_pasted(run, tmp_path):
     assert run("collide", "plain.body", "--rules", "@rules.yaml")[0] == 0
 
 
+def test_suggesting_shows_its_progress_apart_from_the_rules(run, capsys):
+    assert main(["pairs", "plain.body", "--suggest", "--samples", "1500"]) == 0
+    output = capsys.readouterr()
+    assert "/1500" in output.err
+    assert "/1500" not in output.out
+
+
 def test_collide_answers_by_its_exit_status(run):
     assert run("collide", "robot.body", *WITHOUT_CAP) == (1, "colliding: base  slide\nchecked pairs: 1\n")
     assert len(run("collide", "robot.body", "--json")[1]["colliding"]) == 2
@@ -110,6 +117,13 @@ def test_collide_with_a_file_of_poses(run, tmp_path):
         {"line": 2, "distance": pytest.approx(1), "colliding": []},
         {"line": 4, "distance": 0, "colliding": [["base", "slide"]]},
     ]
+
+
+def test_a_spreadsheet_error_does_not_hide_its_pose(run, tmp_path):
+    (tmp_path / "poses.csv").write_text('"2"; # free\n#N/A\n')
+    status, text = run("collide", "robot.body", *WITHOUT_CAP, "--poses", "poses.csv")
+    assert status == 2
+    assert "poses.csv:2" in text
 
 
 def test_a_missing_mesh_fails_collide_but_not_pairs(run, tmp_path):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,8 +13,9 @@ from shared_models import every_model, expected, pose_of, shared
 import body_tools
 from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.geometry.mesh import TriangleMesh
-from body_tools.geometry.shapes import MeshFile, load_shapes
+from body_tools.geometry.shapes import MeshFile, Shape, load_shapes
 from body_tools.geometry.transforms import transform_points
+from body_tools.model.body import Body
 
 WITHOUT_MESHES = "jaxon_red.yaml"
 REFUSED = "reference/cases/sub_body_unloadable.body"
@@ -111,11 +113,29 @@ def test_verdicts_equal_choreonoids_or_come_from_exact_solids(model):
             assert cause_of_contact(shapes(first), T[first], shapes(second), T[second]), (first, second)
 
 
-def test_distances_on_hrp4c_equal_coals():
-    body = body_tools.load(shared("reference/models/HRP4C/HRP4C.body"))
+def as_coal_has_it(link):
+    """coal has no oval cylinder, so both sides get its triangles."""
+    coal = pytest.importorskip("coal")
+    shapes = (
+        Shape(shape.tessellate(), shape.transform)
+        if isinstance(coal_shape(shape)[0], coal.BVHModelOBBRSS)
+        else shape
+        for shape in load_shapes(link.collision_shapes)
+    )
+    return replace(link, collision_shapes=tuple(shapes))
+
+
+@pytest.mark.parametrize(
+    ("model", "count"), [("reference/models/HRP4C/HRP4C.body", 5), ("field-models/hrp4c/HRP4Cmain.wrl", 2)]
+)
+def test_distances_on_hrp4c_equal_coals(model, count):
+    body = body_tools.load(shared(model))
+    body = Body(body.name, [as_coal_has_it(link) for link in body.links], additional=body.additional)
     checker = CollisionChecker(body)
-    shapes = {link.name: list(map(coal_shape, load_shapes(link.collision_shapes))) for link in body.links}
-    for q in np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (5, len(body.joints))):
+    shapes = {link.name: list(map(coal_shape, link.collision_shapes)) for link in body.links}
+    for q in np.random.default_rng(0).uniform(
+        body.lower_limits, body.upper_limits, (count, len(body.joints))
+    ):
         T = dict(zip(body.link_names, body.fk(q), strict=True))
         everything = checker.within(q, math.inf)
         assert len(everything) == len(checker.pairs)
