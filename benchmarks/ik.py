@@ -71,6 +71,10 @@ def write_urdf(body, top, links, folder):
     return export(body_tools.Body("part", [Link(top), *below]), "urdf", Path(folder) / "part.urdf").path
 
 
+def limits_of(joints):
+    return np.array([(joint.lower, joint.upper) for joint in joints]).T
+
+
 def toolbox(joints, seed, targets, damping, orientation_weight):
     """It stops when half the weighted sum of squared errors is under `tol`.
 
@@ -90,20 +94,23 @@ def toolbox(joints, seed, targets, damping, orientation_weight):
     )
 
 
-def trac_ik(urdf, base, link, seed, targets, epsilon):
+def trac_ik(urdf, base, joints, seed, targets, epsilon):
     """`epsilon` holds for each axis, so only the tolerance over the root of 3 is sure to meet it."""
-    solver = pytracik.TRAC_IK(base, link, urdf.read_text(), 0.005, epsilon, pytracik.SolveType.Speed)
+    solver = pytracik.TRAC_IK(
+        base, joints[-1].name, urdf.read_text(), 0.05, epsilon, pytracik.SolveType.Speed
+    )
     poses = [[*T[:3, 3].tolist(), *Rotation.from_matrix(T[:3, :3]).as_quat().tolist()] for T in targets]
     return (
         lambda index: pytracik.ik(solver, seed, *poses[index]),
-        lambda result: (result[1:] if result[0] >= 0 else seed, None),
+        # It rounds the limits to single precision, which is forgiven.
+        lambda result: (result[1:].clip(*limits_of(joints)) if result[0] >= 0 else seed, None),
     )
 
 
 def eaik(joints, targets):
     offsets = [*(joint.T_parent_link[:3, 3] for joint in joints), np.zeros(3)]
     robot = HPRobot(np.array([joint.axis for joint in joints]), np.array(offsets))
-    lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
+    lower, upper = limits_of(joints)
 
     def pick(result):
         answers = (np.array(result.Q) - lower) % (2 * np.pi) + lower
@@ -231,7 +238,7 @@ def limb(body, what, base, link, folder):
     }
     urdf = write_urdf(body, base, solver.movable_joints, folder)
     for epsilon in (POSITION_TOLERANCE, POSITION_TOLERANCE / np.sqrt(3)):
-        peers[f"TRAC-IK epsilon={epsilon:.2g}"] = trac_ik(urdf, base, link, seed, local, epsilon)
+        peers[f"TRAC-IK epsilon={epsilon:.2g}"] = trac_ik(urdf, base, joints, seed, local, epsilon)
     if len(joints) == 6:
         peers["EAIK"] = eaik(joints, local)
     ratios = race(f"{what}, {len(joints)} joints from {base}: solved, and time", solver, targets, peers)

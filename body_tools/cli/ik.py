@@ -15,7 +15,7 @@ from body_tools.cli.options import add_pose, chosen_pose, format_numbers, load_m
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform
-from body_tools.kinematics import IKResult, IKSolver
+from body_tools.kinematics import IKError, IKResult, IKSolver
 from body_tools.kinematics.options import Limits
 from body_tools.kinematics.presets import find_frame
 from body_tools.kinematics.solver import METHODS
@@ -81,6 +81,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    try:
+        return _answer(arguments)
+    except IKError as error:
+        if arguments.json:
+            print_json({"success": False, "reason": error.reason.value, "message": str(error)})
+        raise
+
+
+def _answer(arguments: argparse.Namespace) -> int:
     if arguments.no_collision_detection:
         raise InputError("with --no-collision-detection, no collision could be avoided")
     checker = chosen_checker(arguments) if arguments.avoid_collisions else None

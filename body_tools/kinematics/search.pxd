@@ -55,7 +55,7 @@ cdef inline void run_ccd(Work* work, bint is_restart) noexcept nogil:
     if error > work.limits.position_tolerance:
         error = straighten(&chain, work.trial)
     while error > 0.99 * work.limits.position_tolerance and spend_iteration(work):
-        error = sweep(&chain, work.trial)
+        error = sweep(&chain, work.trial, sweeps)
         sweeps += 1
         if sweeps % 20 == 0:
             if not error < (0.97 if is_restart else 0.998) * earlier:

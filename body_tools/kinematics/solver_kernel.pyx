@@ -77,7 +77,7 @@ cdef class SolverKernel:
         cdef cnp.ndarray poses
         try:
             poses = self.tree.checked_poses(self.standard_pose if seed is None else seed)
-        except InputError as error:
+        except (InputError, OverflowError) as error:
             refuse(f"the seed: {error}", "non_finite" if "non-finite" in str(error) else "invalid_argument")
         if poses.ndim == 2 and poses.shape[0] != count:
             wanted = "one pose" if count < 0 else f"one pose, or one for each of the {count} targets"

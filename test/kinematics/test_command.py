@@ -64,6 +64,8 @@ def test_the_text_shows_the_root_and_the_joints(ik):
     ("words", "reason"),
     [
         ("--move L_WRIST_R=2,0,0", "out_of_reach"),
+        ("-t L_WRIST_R=0.3,0.2,1,0,1.5,0", "out_of_reach"),
+        ("-t L_WRIST_R=0.3,0.2,1,0,1.5,0 --position-only", "solved"),
         ("--move L_WRIST_R=2,0,0 --weights 0,1", "solved"),
         ("--move L_WRIST_R=2,0,0 --position-tolerance 3 --orientation-tolerance 1", "solved"),
         ("--move L_WRIST_R=0.1,0,0.1 --link-group LEGS", "no_movable_joint"),
@@ -87,6 +89,20 @@ def test_the_status_goes_with_the_reason(ik, words, reason):
     assert (status, answer["success"], answer["reason"]) == (reason != "solved", reason == "solved", reason)
     assert (answer["colliding_pair"] is not None) == (reason == "collision")
     assert reason in ik(words)[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("-t HAED=0,0,0", "unknown_link"),
+        ("-t HEAD=0,0,0 --frame map", "unknown_frame"),
+        ("-t HEAD=0,inf,0", "non_finite"),
+        ("-t HEAD=0,0,0,0,0,0,0", "zero_quaternion"),
+    ],
+)
+def test_a_senseless_request_has_its_reason_in_json(ik, words, reason):
+    status, answer = ik(f"{words} --json")
+    assert (status, answer["success"], answer["reason"]) == (2, False, reason)
 
 
 def test_a_file_of_targets_goes_on_after_a_miss_and_a_path_stops(ik):

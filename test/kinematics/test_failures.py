@@ -113,6 +113,7 @@ def test_a_senseless_solver_is_refused(arguments, reason, words):
         ({"target": np.diag([2.0, 2, 2, 1])}, "invalid_argument", "rigid"),
         ({"target": "hand"}, "invalid_argument", "4x4"),
         ({"target": None}, "invalid_argument", "4x4"),
+        ({"seed": [10**400] * 30}, "invalid_argument", "the seed"),
         ({"seed": [0, 0]}, "invalid_argument", "30"),
         ({"seed": np.zeros((2, 30))}, "invalid_argument", "one pose"),
         ({"orientation_tolerance": 0}, "invalid_argument", "above 0"),

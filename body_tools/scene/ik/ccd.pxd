@@ -136,10 +136,12 @@ cdef inline bint is_too_far(const Chain* chain) noexcept nogil:
     return distance(start, chain.target) >= full_length(chain) * (1 - 1e-12)
 
 
-cdef inline double sweep(Chain* chain, double* saved) noexcept nogil:
-    """One sweep from the end to the start. Returns the error, which has not grown."""
+cdef inline double sweep(Chain* chain, double* saved, long long done) noexcept nogil:
+    """One sweep from the end to the start, after `done` others. Returns the error, which has not grown."""
     cdef double before = distance(chain.end, chain.target), error = aim_steps_before(chain, chain.count)
-    if chain.count > 1 and error > 0.999 * before and error > 1e-12 and not is_too_far(chain):
+    # Bending costs many sweeps, so a long crawl tries it only now and then.
+    cdef double stalled = 0.999 if done < 8 or done % 64 == 0 else 1 - 1e-9
+    if chain.count > 1 and error >= stalled * before and error > 1e-12 and not is_too_far(chain):
         return bend(chain, saved, error)
     return error
 
@@ -177,9 +179,10 @@ cdef inline double straighten(Chain* chain, double* saved) noexcept nogil:
 cdef inline double sweep_until(Chain* chain, double* saved, double tolerance, long long* left) noexcept nogil:
     """Sweeps while that helps and some are `left`. Returns the error."""
     cdef double error = distance(chain.end, chain.target), before = INFINITY
+    cdef long long done = 0
     while left[0] > 0 and tolerance < error < before * (1 - 1e-9):
-        before, error = error, sweep(chain, saved)
-        left[0] -= 1
+        before, error = error, sweep(chain, saved, done)
+        left[0], done = left[0] - 1, done + 1
     return error
 
 

@@ -49,7 +49,7 @@ cdef class ChainKernel:
 
     def sweep(self):
         with nogil:
-            sweep(&self.chain, &self.table[3, 0])
+            sweep(&self.chain, &self.table[3, 0], 0)
 
     def iterate(self, double tolerance, long long max_iterations):
         with nogil:
