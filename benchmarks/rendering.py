@@ -1,9 +1,10 @@
 """HRP-4C at 1280x960, beside PyBullet's CPU renderer (TinyRenderer) on the URDF that we export.
 
 Both draw the standard pose from the same eye with the same field of view, on a floor, with shadows and one
-sample a pixel, into an array. Both have read their meshes beforehand. PyBullet gets its fastest settings
-(no segmentation mask), and a floor about as wide as ours, without which no shadow would show. It uses one
-thread, so the target is judged on one of ours. `--save FOLDER` keeps both pictures for comparison.
+sample a pixel, into an array. Both have read their meshes and drawn once beforehand. PyBullet gets its
+fastest settings (no segmentation mask, a far light), and a floor about as wide as ours, without which no
+shadow would show. It uses one thread, so the target is judged on one of ours. `--save FOLDER` keeps both
+pictures for comparison.
 """
 
 import argparse

@@ -106,6 +106,23 @@ def test_antialiasing_blends_only_the_edges():
     assert (smooth**2).sum() == pytest.approx(np.pi * (0.86 * 60) ** 2, rel=0.01)
 
 
+@pytest.mark.parametrize("zoom", [3, 10, 30])
+def test_a_small_ball_stays_round_at_any_zoom(zoom):
+    ball = solid("ball", Sphere(0.02), diffuse=(0, 0, 0), emissive=(1, 1, 1))
+    tree = group(ball, *(solid("end", Box((0.01,) * 3), (0, y, 0)) for y in (-1, 1)))
+    picture = bare(tree, size=(400, 400), view=View(0, 0, zoom, "ball"))
+    radius = (picture.project((0, 0.02, 0)) - picture.project((0, 0, 0)))[0]
+    distances = np.hypot(*(np.indices((400, 400)) - 199.5))
+    lit = picture.pixels[..., 0] > 0
+    assert lit[distances < radius - 0.5].all() and not lit[distances > radius + 0.1].any()
+
+
+def test_a_model_that_casts_no_shadow_leaves_the_floor_clear():
+    ghost = solid("ghost", Box(), transparency=0.9)
+    lit, shaded = (render(ghost, size=(80, 60), shadows=on).pixels.astype(int) for on in (False, True))
+    assert np.abs(lit - shaded).max() <= 1
+
+
 def test_shadows_fall_on_the_floor_and_on_other_shapes():
     tree = group(solid("slab", Box((2, 2, 0.1))), solid("ball", Sphere(0.3), (0, 0, 0.6)))
     lit, shaded = (render(tree, size=(160, 120), view="top", shadows=on) for on in (False, True))
