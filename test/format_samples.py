@@ -251,3 +251,8 @@ def summary(body):
         "mass": [(link.mass, rounded(link.center_of_mass), rounded(link.inertia)) for link in body.links],
         "triangles": [triangles_of(link.collision_shapes) for link in body.links],
     }
+
+
+def line_of(path, text):
+    """The number of the first line that holds `text`."""
+    return next(number for number, line in enumerate(path.read_text().split("\n"), 1) if text in line)

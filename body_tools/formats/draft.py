@@ -69,12 +69,19 @@ def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]
             children[parent].append(link if link.parent == parent else replace(link, parent=parent))
     ordered = []
     pending = [root if root.parent is None else replace(root, parent=None)]
-    while pending:
-        ordered.append(pending.pop())
-        pending += reversed(children.pop(ordered[-1].name))
-    if children:
-        with report:
-            raise _cycle_error(by_name, next(iter(children)))
+    for name in by_name:
+        if name in children and not pending:
+            cycle = _cycle_above(by_name, name)
+            with report:
+                cause = f"parent cycle: {' -> '.join([*cycle[:20], cycle[0]])}"
+                place = report.place_of(by_name[cycle[0]], "parent")
+                raise ModelError(place, cause, "give one of these links another parent")
+            # Hung from the root, these links can still be checked.
+            pending = [replace(by_name[cycle[0]], parent=root.name)]
+        while pending:
+            if (link := pending.pop()).name in children:
+                ordered.append(link)
+                pending += reversed(children.pop(link.name))
     return ordered
 
 
@@ -93,16 +100,12 @@ def _parent_of(link: Link, root: Link, by_name: dict[str, Link], report: Report)
     return link.parent
 
 
-def _cycle_error(by_name: dict[str, Link], start: str) -> ModelError:
-    visited: dict[str, None] = {}
-    name = start
-    while name in by_name and name not in visited:
-        visited[name] = None
-        name = by_name[name].parent or ""
-    name = name if name in visited else start
-    cycle = list(visited)[list(visited).index(name) :]
-    cause = f"parent cycle: {' -> '.join([*cycle[:20], name])}"
-    return ModelError(by_name[name].location, cause, "give one of these links another parent")
+def _cycle_above(by_name: dict[str, Link], name: str) -> list[str]:
+    visited: dict[str, int] = {}
+    while name not in visited:
+        visited[name] = len(visited)
+        name = by_name[name].parent or name
+    return list(visited)[visited[name] :]
 
 
 def validate(draft: Draft, report: Report) -> list[Link]:

@@ -28,7 +28,8 @@ def read_xml_text(path: Path, limit: int) -> str:
 
 def without_comments(text: str) -> str:
     """The same lines with no comments, in which ROS's parser allows `--` and other things that XML bans."""
-    pieces, done, searched = [], 0, 0
+    pieces: list[str] = []
+    done = searched = 0
     while match := _COMMENT_OR_CDATA.search(text, searched):
         is_comment = match[0] == "<!--"
         if (end := text.find("-->" if is_comment else "]]>", match.end())) < 0:

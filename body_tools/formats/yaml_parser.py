@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -15,6 +16,8 @@ from body_tools.formats.sources import blaming_odd_character
 from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, Source
 
 _INDENT_WITH_TAB = re.compile(r"^(?: |-(?=[ \t]))*\t(?:[ \t]|-(?=[ \t]))*", re.MULTILINE)
+_QUOTED_PATH = re.compile(r'\b(?:ur[il]|model_file|modelFile):[ \t]+"[^"\n]*')
+_BACKSLASH = re.compile(r"\\(\\|$|x[0-9A-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})?")
 _TAB_WIDTHS = (8, 4, 2)
 _VALUES = "YAML values, with aliases expanded"
 # A long text counts as several values, so that aliases cannot multiply it without bound.
@@ -41,6 +44,8 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
     # Parsing up to a limit would take far longer than counting.
     enforce(text.count(",") + text.count(": ") + text.count("- "), MAX_VALUES, _VALUES, Location(file))
     enforce(1 + text.count("parent:") + text.count('"parent":'), MAX_LINKS, "links", Location(file))
+    if "\\" in text:
+        text = _QUOTED_PATH.sub(_with_literal_backslashes, text)
     try:
         return _build(text, Source(file, report), inherited or {})
     except yaml.YAMLError as error:
@@ -53,15 +58,22 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
 
 
 def _with_spaces(text: str, file: str, inherited: dict[str, Node]) -> str | None:
-    """The text indented by spaces, if all the usual tab widths that give valid YAML agree."""
-    readings = []
+    """The text indented by spaces, if the usual tab widths that give the soundest YAML agree."""
+    by_warnings: dict[int, list[tuple[str, Any]]] = {}
     for width in _TAB_WIDTHS:
-        repaired = _expand_indents(text, width)
-        try:
-            readings.append((repaired, _build(repaired, Source(file, Report()), inherited).root.plain()))
-        except yaml.YAMLError:
-            continue
-    return readings[0][0] if readings and all(data == readings[0][1] for _, data in readings) else None
+        repaired, report = _expand_indents(text, width), Report()
+        with suppress(yaml.YAMLError):
+            data = _build(repaired, Source(file, report), inherited).root.plain()
+            by_warnings.setdefault(len(report.diagnostics), []).append((repaired, data))
+    if not by_warnings:
+        return None
+    (repaired, data), *others = by_warnings[min(by_warnings)]
+    return repaired if all(other == data for _, other in others) else None
+
+
+def _with_literal_backslashes(quoted_path: re.Match[str]) -> str:
+    """Between double quotes, YAML would read a Windows path's `\\t` as a tab."""
+    return _BACKSLASH.sub(lambda match: match[0] if match[1] else "\\\\", quoted_path[0])
 
 
 def _expand_indents(text: str, width: int) -> str:

@@ -80,6 +80,8 @@ class LinkReader:
             fields["T_parent_link"] = read_pose(node, self._angle_unit)
         with report:
             fields |= read_joint(node, self._angle_unit)
+        with report:
+            fields |= {"joint_name": node.text("joint_name"), "info": _read_info(node)}
         contents = self._read_contents(node)
         with report:
             fields["mass"], fields["center_of_mass"], fields["inertia"] = _read_mass(
@@ -89,10 +91,8 @@ class LinkReader:
         link = Link(
             name,
             parent=node.text("parent") or None,
-            joint_name=node.text("joint_name"),
             visual_shapes=tuple(contents.visual),
             collision_shapes=tuple(contents.collision),
-            info=_read_info(node),
             location=node.location,
             **fields,
         )

@@ -104,6 +104,8 @@ class Node:
 
     def rotation(self, field: str) -> Array:
         *axis, angle = self.vector(field, 0, 0, 1, 0)
+        if angle and not any(axis) and self.proto is not None:
+            raise self.error(field, "an axis that is not zero, then an angle")
         return turn_about(axis, angle)
 
     def pose(self) -> Array:
