@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -68,10 +70,25 @@ def _read_model(path: Path, context: Context) -> Draft:
     raise ModelError(Location(str(path)), f"unknown kind of model file '{path.suffix}'", f"known: {known}")
 
 
+@contextmanager
+def _without_cycle_collection(report: Report) -> Iterator[None]:
+    """The collector would go through a large file's nodes again and again, and find nothing to free."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not report.keeps_going:
+            # These close the one cycle, from the report to the nodes and back.
+            report.key_finders.clear()
+        if was_enabled:
+            gc.enable()
+
+
 def _build(read: Callable[[Context], Draft], report: Report, path: Path | None) -> Body:
     context = Context(report, _read_model, functools.cache(MeshLibrary))
     # Overflow gives infinities, which `validate` refuses with a line number.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), _without_cycle_collection(report):
         draft = read(context)
         links = validate(draft, report)
         additional = read_additional(draft.info, links, draft.angle_unit)

@@ -1,5 +1,7 @@
 """Input past a limit is refused, and large models below the limits load."""
 
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -20,6 +22,7 @@ def test_past_a_limit(name, tmp_path):
     with pytest.raises(ModelError, match=f"(limit of|maximum) .*({words})") as refusal:
         load_shapes(load(tmp_path / name).root.collision_shapes)
     assert refusal.value.file.startswith(str(tmp_path))
+    assert gc.isenabled()
     (tmp_path / name).unlink()
 
 

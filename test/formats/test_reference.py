@@ -1,6 +1,7 @@
 """Every reference and field model against what Choreonoid makes of it."""
 
 import math
+import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 import pytest
@@ -25,7 +26,6 @@ PRISMATIC_POSE_IN_METRES = {
     "reference/cases/standard_pose_prismatic.body",
     "reference/cases/version_1_0.body",
 }
-NAME_IS_THE_ROBOTS = {"reference/models/SR1/SR1.urdf"}
 MESHES_ARE_MISSING = {JAXON_SIDECAR, JAXON_VRML}
 BEGIN_CAP_IS_READ = ("reference/cases/primitives.body", "EXTRUSION_SNAKE_CAPS")
 
@@ -56,7 +56,8 @@ def test_agrees_with_choreonoid(model):
     if model in LOADS_ONLY_HERE:
         assert body.warnings
         return
-    assert body.name == theirs["name"] or model in NAME_IS_THE_ROBOTS
+    # The results lack a URDF robot's name, which Choreonoid keeps in another field.
+    assert body.name == (theirs["name"] or ElementTree.parse(shared(model)).getroot().get("name"))
     compare_links(body, theirs)
     compare_devices(body, theirs)
     compare_extra_joints(body, theirs)
