@@ -1,8 +1,10 @@
 """What must hold between a body and its exports, judged by Pinocchio, urdfdom and a second load."""
 
+import functools
 import itertools
 import shutil
 import subprocess
+import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -55,12 +57,18 @@ def parts_of(shapes):
     return parts
 
 
+@functools.cache
+def _pixel_digest(path):
+    pixels = ResourceManager(skip_unreadable=True).image(path)
+    return None if pixels is None else (pixels.shape, zlib.crc32(pixels))
+
+
 def _look(appearance):
     if appearance is None:
         return None
     look = asdict(appearance)
     if appearance.texture is not None:
-        pixels = ResourceManager(skip_unreadable=True).image(look["texture"].pop("path"))
+        pixels = _pixel_digest(look["texture"].pop("path"))
         look["texture"] = None if pixels is None else look["texture"] | {"pixels": pixels}
     return look | {"specular_exponent": float(np.clip(appearance.specular_exponent, 1, 128))}
 
@@ -149,12 +157,14 @@ def pairs_left_by(urdf, srdf):
     }
 
 
+def _used_vertices(mesh):
+    return mesh.vertices[np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0]
+
+
 def points_of(shapes):
     parts = [part for part in parts_of(shapes) if not isinstance(part.geometry, MeshFile)]
     meshes = [(part.transform, part.tessellate()) for part in parts]
-    return np.vstack(
-        [np.empty((0, 3)), *(transform_points(T, m.vertices[m.faces.ravel()]) for T, m in meshes)]
-    )
+    return np.vstack([np.empty((0, 3)), *(transform_points(T, _used_vertices(m)) for T, m in meshes)])
 
 
 def _as_colliding(shapes):
