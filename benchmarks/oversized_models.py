@@ -68,6 +68,13 @@ def uses():
     return humanoid("USE A12", levels)
 
 
+def segments():
+    levels = tenfold(
+        "DEF A0 Segment { }", lambda n, m: f"DEF A{n} Group {{ children [{f' USE A{m}' * 10} ] }}"
+    )
+    return f'{VRML_HEADER}{levels} Humanoid {{ humanoidBody Joint {{ jointType "free" children USE A12 }} }}'
+
+
 def protos():
     levels = tenfold(
         f"PROTO A0 [] {{ {VRML_BOX} }}",
@@ -131,12 +138,14 @@ OVERSIZED = {
     "track.body": (text(lambda: f"{BODY}links: [{{name: A, mass: 1}}, {TRACK}]"), "links"),
     "name.body": (text(lambda: f"{BODY}links: [{{name: {'A' * 100_000}}}]"), "characters in a name"),
     "values.body": (text(lambda: one_link("[]", f"A: [{'1,' * limits.MAX_VALUES}]")), "YAML values"),
+    "lines.body": (text(lambda: BODY + "links:\n" + "-\n" * limits.MAX_VALUES), "YAML values"),
     "elements.urdf": (text(lambda: f"<robot>{'<a/>' * limits.MAX_ELEMENTS}</robot>"), "XML elements"),
     "nodes.wrl": (text(lambda: VRML + "Group { }\n" * (limits.MAX_PARTS + 1)), "VRML nodes"),
     "words.wrl": (text(lambda: VRML + "Script { url [" + ' "a"' * limits.MAX_WORDS), "VRML words"),
     "numbers.wrl": (text(lambda: VRML + "Coordinate { point [" + " 1" * (limits.MAX_NUMBERS + 1)), "numbers"),
     "aliases.body": (text(aliases), "aliases expanded"),
     "uses.wrl": (text(uses), "counted"),
+    "segments.wrl": (text(segments), "USE counted"),
     "protos.wrl": (text(protos), "PROTOs"),
     "includes.yaml": (many_files("model_file: {}".format, one_link("[]"), 100), "nested includes"),
     "sub_bodies.body": (many_files(sub_bodies, one_link("[]"), 12), "links"),
@@ -146,5 +155,6 @@ OVERSIZED = {
     "extrusion.body": (text(long_extrusion), "triangles"),
     "triangles.stl": (sparse(84 + 50 * FACETS, struct.pack("<80xI", FACETS)), "triangles"),
     "triangles.obj": (text(lambda: "v 0 0 0\n" + "f 1 1 1\n" * FACETS), "triangles"),
+    "triangles.dae": (text(lambda: f'<COLLADA><triangles count="{FACETS}"/></COLLADA>'), "triangles"),
     "macros.xacro": (text(macros), "xacro macros"),
 }

@@ -19,6 +19,7 @@ _INDENT_WITH_TAB = re.compile(r"^(?: |-(?=[ \t]))*\t(?:[ \t]|-(?=[ \t]))*", re.M
 _QUOTED_PATH = re.compile(r'\b(?:ur[il]|model_file|modelFile):[ \t]+"[^"\n]*')
 _BACKSLASH = re.compile(r"\\(\\|$|x[0-9A-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})?")
 _TAB_WIDTHS = (8, 4, 2)
+_MARKS_OF_VALUES = (",", ": ", ":\n", "- ", "-\n", "? ", "[", "{")
 _VALUES = "YAML values, with aliases expanded"
 # A long text counts as several values, so that aliases cannot multiply it without bound.
 _CHARACTERS_PER_VALUE = 32
@@ -42,7 +43,7 @@ class _Open(NamedTuple):
 def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] | None = None) -> Document:
     """The first document. Its aliases may also refer to the `inherited` anchors."""
     # Parsing up to a limit would take far longer than counting.
-    enforce(text.count(",") + text.count(": ") + text.count("- "), MAX_VALUES, _VALUES, Location(file))
+    enforce(sum(map(text.count, _MARKS_OF_VALUES)), MAX_VALUES, _VALUES, Location(file))
     enforce(1 + text.count("parent:") + text.count('"parent":'), MAX_LINKS, "links", Location(file))
     if "\\" in text:
         text = _QUOTED_PATH.sub(_with_literal_backslashes, text)

@@ -15,7 +15,7 @@ import numpy as np
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_MESH_BYTES
+from body_tools.formats.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.meshes.building import Attribute, polygon_mesh, reported_at
 from body_tools.formats.parts import Group, Part, scaling
 from body_tools.formats.sources import locate_asset
@@ -25,6 +25,7 @@ from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_FACE_COUNT = re.compile(r'<(?:triangles|polylist|polygons)\b[^<>]{0,500}?\bcount="([0-9]{1,18})"')
 
 
 def read_scene(path: Path, context: Context) -> Group:
@@ -32,6 +33,7 @@ def read_scene(path: Path, context: Context) -> Group:
 
     location = Location(str(path))
     text = read_xml_text(path, MAX_MESH_BYTES)
+    enforce(sum(map(int, _FACE_COUNT.findall(text))), MAX_TRIANGLES, "triangles", location)
     # This refuses entities and deep nesting, and gives syntax errors a line, before the library sees them.
     parse_xml(text, str(path))
     stream = io.BytesIO(_DECLARATION.sub("", without_comments(text)).encode())

@@ -36,14 +36,16 @@ def read_scene(path: Path, context: Context) -> Group:
             enforce(count, MAX_TRIANGLES, "triangles", location)
             corners = np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"]
         else:
-            corners = _read_text(tidy_utf8(data).lower(), location)
+            corners = _read_text(data, location)
         return Group([Shape(_welded(corners.reshape(-1, 3)))], location)
 
 
-def _read_text(text: bytes, location: Location) -> Array:
-    if b"\0" in text[:1024] or b"solid" not in text[:1024]:
+def _read_text(data: bytes, location: Location) -> Array:
+    head = tidy_utf8(data[:1024]).lower()
+    if b"\0" in head or b"solid" not in head:
         cause = "this is no text STL, and its size does not match a binary STL's triangle count"
         raise ModelError(location, cause, "the file may be cut short; export it again")
+    text = tidy_utf8(data).lower()
     enforce(text.count(b"endloop"), MAX_TRIANGLES, "triangles", location)
     loops = _LOOP.findall(text)
     numbers, is_whole = _corners(b" ".join(loops))

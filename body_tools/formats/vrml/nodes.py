@@ -41,12 +41,14 @@ class Proto:
 
 
 class Node:
-    __slots__ = ("_expansion", "fields", "lines", "location", "name", "path", "proto", "type")
+    __slots__ = ("_expansion", "fields", "lines", "location", "name", "path", "proto", "size", "type")
 
     def __init__(self, type: str, name: str, path: Path, location: Location, proto: Proto | None) -> None:
         self.type, self.name, self.path, self.location, self.proto = type, name, path, location, proto
         self.fields: dict[str, Value] = {} if proto is None else dict(proto.defaults)
         self.lines: dict[str, int] = {}
+        # This node and the children below it, with every USE counted.
+        self.size = 1
         self._expansion: Node | None = None
 
     def error(self, field: str, wanted: str) -> ModelError:

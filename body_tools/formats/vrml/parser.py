@@ -74,6 +74,7 @@ _OPTIONAL_FIELDS = {
         "SpotLightDevice": "cutOffExponent",
     }.items()
 }
+_CHILD_FIELDS = frozenset(["children", "choice", "level", "visual", "collision"])
 _OPENHRP = frozenset(["Humanoid", "Joint", "Segment"])
 
 
@@ -200,7 +201,10 @@ class _Parser:
                     with self._report:
                         raise ModelError(location, f"{kind} has no field '{field}'", fix)
                 node.lines[field] = self._line
-                node.fields[field] = yield from self._value()
+                node.fields[field] = value = yield from self._value()
+                if field in _CHILD_FIELDS and isinstance(value, list):
+                    node.size += sum(child.size for child in value if isinstance(child, Node))
+                    enforce(node.size, MAX_PARTS, "VRML nodes, with every USE counted", location)
         self._advance()
         if name:
             self._named.setdefault(name, node)
