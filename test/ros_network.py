@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import body_tools_msgs.srv
 import numpy as np
@@ -23,6 +24,7 @@ from sensor_msgs.msg import JointState
 from shared_models import PROJECT, matrix_of
 from tf2_msgs.msg import TFMessage
 
+from body_tools.ros.entry import PARENT_VARIABLE
 from body_tools.ros.processes import private_ros_environment
 
 STATE, QUERY, POSE = "body_state_publisher", "body_query_server", "body_pose_publisher"
@@ -106,6 +108,17 @@ class Process(subprocess.Popen):
     def log(self):
         return self._log_file.read_text(errors="replace")
 
+    @property
+    def children(self):
+        return Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
 
 class Network:
     """On leaving, it checks that no process printed a traceback."""
@@ -116,6 +129,8 @@ class Network:
             **os.environ,
             **private_ros_environment(),
             "PYTHONPATH": os.pathsep.join([str(PROJECT), os.environ.get("PYTHONPATH", "")]),
+            # So that the nodes end even if the tests are killed.
+            PARENT_VARIABLE: str(os.getpid()),
             "ROS_LOG_DIR": str(folder / "log"),
             "XDG_CACHE_HOME": str(folder / "cache"),
         }
@@ -125,7 +140,7 @@ class Network:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._clients, self._publishers = {}, {}
-        self.may_exit = False
+        self._may_exit = False
 
     def __enter__(self):
         return self
@@ -159,7 +174,7 @@ class Network:
         """Spins until `condition()` is true, and returns its value."""
         deadline = time.monotonic() + PATIENCE
         while not (value := condition()):
-            ended = not self.may_exit and any(process.poll() is not None for process in self.processes)
+            ended = not self._may_exit and any(process.poll() is not None for process in self.processes)
             if ended or time.monotonic() > deadline:
                 logs = "\n".join(process.log for process in self.processes)
                 raise AssertionError(f"waited in vain for {what or condition}\n{logs}")
@@ -169,6 +184,13 @@ class Network:
     def spin(self, seconds):
         end = time.monotonic() + seconds
         self.wait(lambda: time.monotonic() > end)
+
+    def stop_without_orphans(self, process, number):
+        """The exit status, once its children have ended too. Ctrl-C goes to the whole group."""
+        children, self._may_exit = process.children, True
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+        self.wait(lambda: not any(map(is_running, children)), "the children to end")
+        return process.wait(PATIENCE)
 
     def wait_for_log(self, process, text):
         """The first line that holds `text`."""

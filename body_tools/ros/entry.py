@@ -42,11 +42,11 @@ def require_ros() -> None:
 
 
 def end_with_parent() -> None:
-    """Has Linux end this process with the body_tools process that started it, even if that is killed."""
+    """Has Linux end this process with the one that started it and asked for that, even if that one is killed."""
     parent = os.environ.pop(PARENT_VARIABLE, None)
     if parent and sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        if os.getppid() != int(parent):
+        if not os.path.exists(f"/proc/{parent}"):
             sys.exit(0)
 
 

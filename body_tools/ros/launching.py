@@ -16,9 +16,10 @@ from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from body_tools.errors import InputError
+from body_tools.errors import BodyToolsError, InputError
 from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
+from body_tools.ros.entry import PARENT_VARIABLE
 from body_tools.ros.rviz_config import rviz_config
 from launch import LaunchContext, LaunchDescription
 
@@ -74,7 +75,7 @@ def _robot_nodes(context: LaunchContext) -> list[Node]:
     required = _is_on(context, "require_measured_state")
     # A query server that ends leaves TF running; without TF there is nothing to keep.
     return [
-        _our_node(context, "body_state_publisher", on_exit=Shutdown()),
+        _our_node(context, "body_state_publisher", on_exit=_end_the_launch),
         _our_node(context, "body_query_server", {"require_measured_state": required}),
     ]
 
@@ -82,7 +83,7 @@ def _robot_nodes(context: LaunchContext) -> list[Node]:
 def _display_nodes(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
     actions = [
-        _our_node(context, "body_state_publisher", on_exit=Shutdown()),
+        _our_node(context, "body_state_publisher", on_exit=_end_the_launch),
         _our_node(context, "body_query_server"),
     ]
     body = load(os.path.expanduser(given["model"]))
@@ -119,6 +120,15 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
     return actions
 
 
+def _end_the_launch(exited: Any, context: LaunchContext) -> Shutdown:
+    """Only an exception gives `ros2 launch` a non-zero status."""
+    if exited.returncode and not context.is_shutdown:
+        raise BodyToolsError(
+            f"{exited.process_name} ended with status {exited.returncode}; see its message above"
+        )
+    return Shutdown()
+
+
 def _our_node(
     context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any
 ) -> Node:
@@ -141,6 +151,8 @@ def _our_node(
         namespace=_namespace(context),
         parameters=[*files, {**values, **(forced or {})}],
         output="screen",
+        # launch leaves its processes behind on SIGTERM, and on an error while it starts them.
+        additional_env={PARENT_VARIABLE: str(os.getpid())},
         **options,
     )
 

@@ -1,13 +1,15 @@
 """The launch files, through the real `ros2` command and a tf2_ros.Buffer. They need a colcon build."""
 
 import shutil
+import signal
 import subprocess
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rclpy.time import Time
-from ros_network import matrix, named
+from ros_network import matrix, named, positions_of
+from sensor_msgs.msg import JointState
 from small_models import saved
 
 import body_tools
@@ -54,10 +56,25 @@ def test_the_hardware_launch(ros):
         assert call.wait(60) == 0 and "success=True" in call.log
 
 
-def test_the_display_launch(ros):
-    launch(ros, "display.launch.py", rviz="false")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_the_display_launch_runs_until_a_signal(ros, number):
+    process = launch(ros, "display.launch.py", rviz="false")
     assert_allclose(look_up(ros, "standard_pose/r_sole", "r_sole"), np.eye(4), atol=1e-9)
     assert ros.must("check_collisions").collision_free
+    assert len(process.children) == 3
+    assert ros.stop_without_orphans(process, number) in (0, 1, -number)
+    assert "process has died" not in process.log
+
+
+def test_the_sliders_start_at_the_standard_pose(ros):
+    pytest.importorskip("joint_state_publisher_gui", reason="joint_state_publisher_gui is not installed")
+    ros.environment["QT_QPA_PLATFORM"] = "offscreen"
+    states = ros.listen(JointState, "r1/joint_states")
+    launch(ros, "display.launch.py", rviz="false", gui="true", namespace="r1")
+    found = positions_of(ros.wait(lambda: states and states[-1].name and states[-1]))
+    # A slider has 10,000 steps.
+    assert found == pytest.approx(named(BODY, BODY.standard_pose), abs=1e-3)
+    assert ros.node.count_publishers("/r1/joint_states") == 1
 
 
 @pytest.mark.parametrize("file", ["robot.launch.py", "display.launch.py"])

@@ -1,10 +1,7 @@
 """Starting, reloading and stopping the nodes."""
 
-import os
 import signal
 import sys
-import time
-from pathlib import Path
 
 import pytest
 import yaml
@@ -25,17 +22,6 @@ SETTINGS = {
     **parameters.QUERY_SERVER,
     **parameters.POSE_PUBLISHER,
 }
-
-
-def children_of(process):
-    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def test_the_config_file_holds_every_default():
@@ -175,15 +161,8 @@ def test_serve_runs_the_nodes_and_leaves_no_orphan(ros, number):
     tf = TfListener(ros, "unused")
     assert ros.wait(lambda: tf.moving)[0].child_frame_id.startswith("r1/")
     ros.must("r1/get_standard_pose")
-    nodes = children_of(serve)
-    assert len(nodes) == 3
-    # Ctrl-C goes to the whole group.
-    (os.killpg if number == signal.SIGINT else os.kill)(serve.pid, number)
-    assert serve.wait(10) == (-number if number == signal.SIGKILL else 0)
-    deadline = time.monotonic() + 10
-    while any(map(is_running, nodes)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not any(map(is_running, nodes))
+    assert len(serve.children) == 3
+    assert ros.stop_without_orphans(serve, number) == (-number if number == signal.SIGKILL else 0)
 
 
 def test_the_nodes_go_on_where_rclpy_lacks_the_private_calls(ros):
