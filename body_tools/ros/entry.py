@@ -42,7 +42,7 @@ def require_ros() -> None:
 
 
 def end_with_parent() -> None:
-    """Has Linux end this process with the one that started it and asked for that, even if that one is killed."""
+    """Has Linux end this process with its parent, if that asked for it, even when the parent is killed."""
     parent = os.environ.pop(PARENT_VARIABLE, None)
     if parent and sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
