@@ -131,10 +131,12 @@ class Caller:
             sys.exit(f"error: no service {name}")
 
     def __call__(self, request):
-        answer = self._client.call_async(request)
-        self._executor.spin_until_future_complete(answer, 60)
-        if not answer.done():
-            sys.exit(f"error: no reply from {self._client.srv_name}")
+        answer, deadline = self._client.call_async(request), time.monotonic() + 60
+        # Jazzy's spin_until_future_complete grows slower with every call, which would hide any difference.
+        while not answer.done():
+            self._executor.spin_once(1)
+            if time.monotonic() > deadline:
+                sys.exit(f"error: no reply from {self._client.srv_name}")
         return answer.result()
 
 

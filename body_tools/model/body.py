@@ -60,6 +60,7 @@ class Body:
         self.lower_limits = frozen([joint.lower for joint in self.joints])
         self.upper_limits = frozen([joint.upper for joint in self.joints])
         self.drives = resolve_drives(self.joints)
+        self.mimic_slots = tuple(slot for slot, joint in enumerate(self.joints) if joint.mimic)
         has_ids = any(joint.joint_id >= 0 for joint in self.joints)
         # No encoder reports a passive joint, and IK leaves it still.
         self.passive_joint_names = tuple(
@@ -151,14 +152,14 @@ class Body:
     def with_mimics(self, q: ArrayLike) -> Array:
         """A copy of one pose or of N, in which each mimic joint's slot holds the value that it takes."""
         poses = self.kinematic_tree.check(q).copy()
-        for slot, (leader, multiplier, offset) in enumerate(self.drives):
-            if leader != slot:
-                poses[..., slot] = multiplier * poses[..., leader] + offset
+        for slot in self.mimic_slots:
+            leader, multiplier, offset = self.drives[slot]
+            poses[..., slot] = multiplier * poses[..., leader] + offset
         return poses
 
     def fk(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Array:
         """Every link's pose in the world: (links, 4, 4), or (N, links, 4, 4) for N poses."""
-        if T_world_root is None:
+        if T_world_root is None or T_world_root is self.T_world_root:
             return self.kinematic_tree.fk(q, None)
         return self.kinematic_tree.fk(q, rigid_transform(T_world_root, "T_world_root"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import math
+import threading
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Transform
@@ -16,7 +17,10 @@ from body_tools.geometry.transforms import (
     transform,
 )
 from body_tools.model.body import Body
-from body_tools.ros.tf_codec import pose_numbers
+from body_tools.ros.tf_codec import fill_poses
+
+_MOST_SPARE_POSES = 500
+_thread = threading.local()
 
 
 class RequestError(InputError):
@@ -42,14 +46,22 @@ def point_message(point: Array) -> Point:
 
 def fill_pose(pose: Pose, T: Array) -> None:
     """Filling a reply's own field costs less than making a message for it."""
-    p, r = pose.position, pose.orientation
-    p.x, p.y, p.z, r.x, r.y, r.z, r.w = pose_numbers(T)
+    fill_poses([pose], T[None])
 
 
 def pose_message(T: Array) -> Pose:
     pose = Pose()
     fill_pose(pose, T)
     return pose
+
+
+def reused_pose_messages(poses: Array) -> list[Pose]:
+    """Valid until this thread's next call. Making a Pose costs five times what filling one does."""
+    spare = vars(_thread).setdefault("poses", [])
+    spare += [Pose() for _ in range(min(len(poses), _MOST_SPARE_POSES) - len(spare))]
+    messages = spare[: len(poses)] + [Pose() for _ in range(len(poses) - len(spare))]
+    fill_poses(messages, poses)
+    return messages
 
 
 def position_of(point: Point, what: str) -> tuple[float, float, float]:

@@ -64,6 +64,7 @@ class Dispatcher:
         self._threads: list[threading.Thread] = []
         self._wakers: list[GuardCondition] = []
         self._service_threads = 0
+        self._blank_replies: dict[Service, Any] = {}
 
     def stream(
         self, node: Node, kind: Any, topic: str, callback: Callable[[bytes], None], **options: Any
@@ -189,8 +190,12 @@ class Dispatcher:
                     else:
                         wait_set.wait()
                         ready += wait_set.ready_services()
-            reply = service.callback(request, service.srv_type.Response())
+            reply = service.callback(
+                request, self._blank_replies.pop(service, None) or service.srv_type.Response()
+            )
             try:
                 service.send_response(reply, header)
             except RuntimeError as error:
                 node.get_logger().warning(f"cannot reply on {service.srv_name}; has the client gone? {error}")
+            # Made while no client waits.
+            self._blank_replies[service] = service.srv_type.Response()

@@ -35,7 +35,10 @@ def solve_ik(model: ServedModel, request: Any, reply: Any) -> None:
     Ts_frame_target = [_target(goal.target.pose, goal, solver, "the target") for goal in goals]
     state, options = seed_and_options(model, request, solver.required_joints)
     Ts_world_frame = [_frame(model, state, goal.target.header) for goal in goals]
-    targets = [T_world_frame @ T for T_world_frame, T in zip(Ts_world_frame, Ts_frame_target, strict=True)]
+    targets = [
+        T if T_world_frame is IDENTITY else T_world_frame @ T
+        for T_world_frame, T in zip(Ts_world_frame, Ts_frame_target, strict=True)
+    ]
     if request.max_restarts >= 0:
         options["max_restarts"] = request.max_restarts
     target = targets[0] if len(targets) == 1 else targets

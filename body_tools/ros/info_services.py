@@ -12,7 +12,7 @@ from body_tools_msgs.srv import ComputeFK, GetBodyInfo, GetStandardPose
 from body_tools.errors import UnknownNameError
 from body_tools.geometry.transforms import inverse
 from body_tools.model.body import Body
-from body_tools.ros.conversions import fill_joint_state, point_message, pose_message
+from body_tools.ros.conversions import fill_joint_state, point_message, reused_pose_messages
 from body_tools.ros.served_model import ServedModel
 
 
@@ -23,11 +23,11 @@ def get_standard_pose(model: ServedModel, _request: Any, reply: Any) -> None:
 def compute_fk(model: ServedModel, request: Any, reply: Any) -> None:
     state = model.states.for_request(model.body, request, request.state)
     reply.frames = request.frames or model.body.link_names
-    poses = model.frames.own_poses(state, [model.frames.own_name(name) for name in reply.frames])
+    poses = model.frames.own_poses(state, tuple(reply.frames))
     if request.frame_id:
         T_frame_world = inverse(model.frames.world_pose(state, request.frame_id))
-        poses = [T_frame_world @ T for T in poses]
-    reply.poses = [pose_message(T) for T in poses]
+        poses = T_frame_world @ poses
+    reply.poses = reused_pose_messages(poses)
     state.report(reply)
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import IntFlag
 
 import numpy as np
@@ -31,3 +31,11 @@ class MeasuredJoints:
         """Takes over the measurements of the joints that have the same names."""
     def update(self, message: bytes, arrival: int, stamp_if_zero: int) -> int:
         """Takes in what is usable of one serialised message, and returns its Problem flags."""
+
+    def fill(
+        self, q: Array, skipped: Container[int], now: int, max_age: int
+    ) -> tuple[list[str], list[str], int]:
+        """Writes the measured joints into `q`, but for the `skipped` slots.
+
+        Returns the joints never measured, the stale ones, and the time of the oldest fresh one.
+        """

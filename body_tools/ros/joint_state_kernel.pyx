@@ -2,7 +2,7 @@
 
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint32_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, llabs
 from libc.string cimport memcmp
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
@@ -71,6 +71,27 @@ cdef class MeasuredJoints:
                 self.stamp[slot] = earlier.stamp[source]
                 self.arrival[slot] = earlier.arrival[source]
                 self.serial[slot] = earlier.serial[source]
+
+    def fill(self, double[::1] q not None, skipped, int64_t now, int64_t max_age):
+        cdef int slot
+        cdef int64_t age, oldest = now
+        if q.shape[0] != self.position.shape[0]:
+            raise ValueError("q is another body's")
+        unmeasured, stale = [], []
+        for slot in range(q.shape[0]):
+            if slot in skipped:
+                continue
+            if self.serial[slot] == 0:
+                unmeasured.append(self.joint_names[slot])
+                continue
+            q[slot] = self.position[slot]
+            # A driver that repeats an old stamp is as stale as one that has stopped.
+            age = max(llabs(now - self.arrival[slot]), now - self.stamp[slot])
+            if age > max_age:
+                stale.append(self.joint_names[slot])
+            else:
+                oldest = min(oldest, now - age)
+        return unmeasured, stale, oldest
 
     cdef int find(self, const char* text, uint32_t length) noexcept:
         cdef uint32_t at = hash_text(text, length) & self.table_mask

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from body_tools.diagnostics import describe_choices
 from body_tools.errors import InputError, UnknownNameError
@@ -16,7 +20,16 @@ from body_tools.ros.robot_state import RobotState, StateSource
 from body_tools.ros.tf_kernel import footprint_of
 from body_tools.ros.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
 
-_MOST_CACHED_FRAME_SETS = 64
+_MOST_CACHED_CHOICES = 64
+
+
+class _Choice(NamedTuple):
+    """The frames that a request names. `computed` has the places of those that ride on no link."""
+
+    joints: tuple[str, ...]
+    links: NDArray[np.intp]
+    Ts_link_frame: Array
+    computed: list[tuple[int, str]]
 
 
 class QueryFrames:
@@ -25,7 +38,7 @@ class QueryFrames:
     def __init__(self, node: ModelNode, states: StateSource, body: Body) -> None:
         self._states, self._body, self._prefix = states, body, node.frame_prefix
         self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings["publish_base_link"]))
-        self._joints_above = lru_cache(_MOST_CACHED_FRAME_SETS)(partial(joints_above, body))
+        self._choose = lru_cache(_MOST_CACHED_CHOICES)(self._make_choice)
         # The links whose joints place each frame.
         self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
         if node.settings["publish_base_link"]:
@@ -40,16 +53,14 @@ class QueryFrames:
         """A link or frame that a request names, less the prefix if it has that."""
         return name if name in self._links else name.removeprefix(self._prefix)
 
-    def own_poses(self, state: RobotState, names: Iterable[str]) -> list[Array]:
+    def own_poses(self, state: RobotState, names: tuple[str, ...]) -> Array:
         """Each of the body's own frames in the world."""
-        body, links = self._body, set[str]()
-        for name in names:
-            if name not in self._links:
-                raise UnknownNameError("frame", name, body.frames)
-            links.update(self._links[name])
-        self._states.require(state, self._joints_above(frozenset(links)))
-        T_world_links = body.fk(state.q, state.T_world_root)
-        return [self._own_pose(state, T_world_links, name) for name in names]
+        chosen = self._choose(names)
+        self._states.require(state, chosen.joints)
+        poses: Array = self._body.fk(state.q, state.T_world_root)[chosen.links] @ chosen.Ts_link_frame
+        for index, name in chosen.computed:
+            poses[index] = self._computed_pose(state, name)
+        return poses
 
     def world_pose(self, state: RobotState, frame_id: str, stamp: int = 0) -> Array:
         """`T_world_frame`. The stamp matters only for a frame that is not the body's own."""
@@ -57,7 +68,8 @@ class QueryFrames:
         if frame_id in ("", world):
             return IDENTITY
         if frame_id.startswith(self._prefix) and (name := frame_id[len(self._prefix) :]) in self._links:
-            return self.own_poses(state, [name])[0]
+            T_world_frame: Array = self.own_poses(state, (name,))[0]
+            return T_world_frame
         if stamp < 0:
             raise InputError("the stamp is negative")
         try:
@@ -71,11 +83,21 @@ class QueryFrames:
             cause = f"unknown frame '{frame_id}': {error} (this body's frames: {choices})"
             raise RequestError(error.reason, cause) from None
 
-    def _own_pose(self, state: RobotState, T_world_links: Array, name: str) -> Array:
+    def _make_choice(self, asked: tuple[str, ...]) -> _Choice:
+        body, names = self._body, [self.own_name(name) for name in asked]
+        for name in names:
+            if name not in self._links:
+                raise UnknownNameError("frame", name, body.frames)
+        frames = [body.frames.get(name, body.frames[body.root.name]) for name in names]
+        return _Choice(
+            joints_above(body, {link for name in names for link in self._links[name]}),
+            np.array([body.link_index(frame.link) for frame in frames]),
+            np.array([frame.T_link_frame for frame in frames]),
+            [(index, name) for index, name in enumerate(names) if name not in body.frames],
+        )
+
+    def _computed_pose(self, state: RobotState, name: str) -> Array:
         body, T_world_root = self._body, state.T_world_root
-        if frame := body.frames.get(name):
-            T_world_link: Array = T_world_links[body.link_index(frame.link)]
-            return T_world_link if frame.kind == "link" else T_world_link @ frame.T_link_frame
         if name == "base_link":
             return T_world_root
         if name == "center_of_mass":

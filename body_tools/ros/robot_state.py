@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
 from geometry_msgs.msg import Pose
 from sensor_msgs.msg import JointState
 
@@ -75,30 +74,17 @@ class StateSource:
                 T_world_root = self.outside.look_up(
                     self.world_frame, self._node.frame_prefix + body.root.name
                 )
-        q, assumed, stale = body.standard_pose, [], []
+        q = body.standard_pose
         values = given_values(body, given) if given is not None and (given.name or given.position) else {}
-        now = stamp = self._node.now()
+        for slot, value in values.items():
+            q[slot] = value
         if len(values) < len(q):
             self._feed.poll()
-            measured = self._measured
-            if measured.joint_names != body.joint_names:
-                raise InputError("the model was swapped during this query; ask again")
-            now = stamp = self._node.now()
-            # A driver that repeats an old stamp is as stale as one that has stopped.
-            ages = np.maximum(np.abs(now - measured.arrivals), now - measured.stamps).tolist()
-            rows = zip(body.joints, measured.serials.tolist(), measured.positions.tolist(), ages, strict=True)
-            for slot, (joint, serial, position, age) in enumerate(rows):
-                if slot in values or joint.mimic:
-                    continue
-                if not serial:
-                    assumed.append(joint.joint_name)
-                    continue
-                values[slot] = position
-                if age > self._max_age * 1e9:
-                    stale.append(joint.joint_name)
-                else:
-                    stamp = min(stamp, now - age)
-        q[list(values)] = list(values.values())
+        measured = self._measured
+        if measured.joint_names != body.joint_names:
+            raise InputError("the model was swapped during this query; ask again")
+        skipped = {*values, *body.mimic_slots}
+        assumed, stale, stamp = measured.fill(q, skipped, self._node.now(), round(self._max_age * 1e9))
         return RobotState(body, body.with_mimics(q), T_world_root, assumed, stale, stamp)
 
     def require(self, state: RobotState, joints: Iterable[str], always: bool = False) -> None:

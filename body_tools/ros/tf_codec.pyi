@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 from body_tools.geometry.transforms import Array
 from body_tools.ros.tf_plan import Edge
@@ -11,5 +12,5 @@ def unpack_transforms(
 ) -> list[tuple[int, str, str, list[float]]]:
     """Stamp, parent, child and [x, y, z, qx, qy, qz, qw] of each transform whose child is not skipped."""
 
-def pose_numbers(T: Array) -> tuple[float, float, float, float, float, float, float]:
-    """x, y, z, and the unit quaternion's x, y, z, w."""
+def fill_poses(messages: Sequence[Any], Ts: Array) -> None:
+    """Writes each of the (N, 4, 4) poses into its geometry_msgs/Pose."""

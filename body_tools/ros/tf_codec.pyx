@@ -1,4 +1,4 @@
-"""Writes and reads tf2_msgs/TFMessage in its wire form, without building message objects."""
+"""Packs transforms: tf2_msgs/TFMessage in its wire form, without message objects, and poses in replies."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from libc.math cimport isfinite
@@ -103,14 +103,17 @@ def unpack_transforms(bytes message not None, set skipped_children not None):
     return transforms
 
 
-def pose_numbers(const double[:, :] T not None):
+def fill_poses(messages, const double[:, :, :] Ts not None):
     cdef double[3][3] axes
     cdef double[4] xyzw
-    cdef int row, column
-    if T.shape[0] != 4 or T.shape[1] != 4:
-        raise ValueError("a pose is 4x4")
-    for row in range(3):
-        for column in range(3):
-            axes[column][row] = T[row, column]
-    quaternion_from_axes(axes[0], axes[1], axes[2], xyzw)
-    return T[0, 3], T[1, 3], T[2, 3], xyzw[0], xyzw[1], xyzw[2], xyzw[3]
+    cdef int index, row, column
+    if (Ts.shape[0], Ts.shape[1], Ts.shape[2]) != (len(messages), 4, 4):
+        raise ValueError("each message needs a 4x4 pose")
+    for index, message in enumerate(messages):
+        for row in range(3):
+            for column in range(3):
+                axes[column][row] = Ts[index, row, column]
+        quaternion_from_axes(axes[0], axes[1], axes[2], xyzw)
+        p, r = message.position, message.orientation
+        p.x, p.y, p.z = Ts[index, 0, 3], Ts[index, 1, 3], Ts[index, 2, 3]
+        r.x, r.y, r.z, r.w = xyzw[0], xyzw[1], xyzw[2], xyzw[3]
