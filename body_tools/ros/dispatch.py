@@ -161,14 +161,13 @@ class Dispatcher:
     def stop(self) -> bool:
         """Whether every thread has ended, so that the node may be destroyed."""
         self.stopping.set()
-        self._executor.wake()
         for waker in self._wakers:
             waker.trigger()
         deadline = time.monotonic() + _LONGEST_SHUTDOWN
+        self._executor.shutdown(_LONGEST_SHUTDOWN)
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
-        idle = not any(thread.is_alive() for thread in self._threads)
-        return idle and self._executor.shutdown(max(deadline - time.monotonic(), 0.1))
+        return not any(thread.is_alive() for thread in self._threads)
 
     def _waker(self, node: Node) -> GuardCondition:
         self._wakers.append(node.create_guard_condition(lambda: None, self._bypass))
