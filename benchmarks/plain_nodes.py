@@ -54,5 +54,7 @@ if __name__ == "__main__":
     {"state_publisher": state_publisher, "ready_made_server": ready_made_server}[sys.argv[1]](
         plain_node, sys.argv[2]
     )
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    # SIGTERM shuts rclpy down under the callback, which then raises RCLError, a RuntimeError.
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException, RuntimeError):
         rclpy.spin(plain_node)
+    plain_node.destroy_node()

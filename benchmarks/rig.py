@@ -15,6 +15,7 @@ from body_tools_msgs import srv
 from geometry_msgs.msg import PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
@@ -46,7 +47,7 @@ def python_process(*arguments):
     try:
         yield process
     finally:
-        process.kill()
+        process.terminate()
         process.wait()
 
 
@@ -156,5 +157,5 @@ def _query_flat_out():
 
 
 if __name__ == "__main__":
-    rclpy.init(args=[])
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     {"drive": _drive, "query": _query_flat_out}[sys.argv[1]]()

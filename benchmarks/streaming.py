@@ -3,13 +3,18 @@
 Ours runs at its defaults, so it also checks each message and publishes center_of_mass and base_footprint.
 CPU time is the whole process's, for each message that it delivered. The run with queries is held to the
 plain publisher's figures without any.
+
+The driver, which also hears TF, gets real-time priority where that is allowed, as on a robot. Otherwise its
+own wait for a core counts as the publisher's delay. Both publishers and the queries run at normal priority.
 """
 
+import os
 import time
 from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
+import rclpy
 
 from benchmarks import rig
 from benchmarks.timing import SR1, duration, print_target, shared
@@ -43,22 +48,36 @@ def measure(title, driver, process, server=None, load=None):
     return Figures(cpu[0] / len(delays), len(delays) / sent, tail)
 
 
-def time_to_first_tf(driver, start):
+def time_to_first_tf(start):
+    """Each start is in a new domain: DDS is slow to find a process on ports that another just gave up."""
     times = []
     for _ in range(5):
-        began = time.monotonic()
+        rig.join_private_domain()
+        driver, began = rig.Driver(), time.monotonic()
         with start():
             driver.wait_for_tf()
             times.append(time.monotonic() - began)
+        rclpy.shutdown()
     return duration(np.median(times))
+
+
+def make_this_process_real_time():
+    try:
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setscheduler(int(thread), os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
+    except PermissionError:
+        print("  the driver may not have real-time priority here, so the delays include its own")
 
 
 def main():
     def plain_node():
         return rig.python_process("benchmarks.plain_nodes", "state_publisher", shared(SR1))
 
+    print(f"  first TF: body_tools {time_to_first_tf(lambda: rig.our_nodes(STATE))}", end="")
+    print(f", plain rclpy {time_to_first_tf(plain_node)}")
     rig.join_private_domain()
     driver = rig.Driver()
+    make_this_process_real_time()
     print(f"  {'':26} {'CPU each':>10} {'delivered':>13} {'median':>10} {'p99 delay':>10} {'memory':>8}")
     with plain_node() as process:
         driver.wait_for_tf()
@@ -69,8 +88,6 @@ def main():
         busy = measure(
             "body_tools, with queries", driver, *nodes, rig.python_process("benchmarks.rig", "query")
         )
-    print(f"  first TF: body_tools {time_to_first_tf(driver, lambda: rig.our_nodes(STATE))}", end="")
-    print(f", plain rclpy {time_to_first_tf(driver, plain_node)}")
     for when, ours in (("", idle), (" with queries", busy)):
         print_target(f"share delivered{when}", ours.delivered, at_least=1)
         print_target(f"CPU time{when}, as a share of plain rclpy's", ours.cpu / plain.cpu, at_most=0.2)

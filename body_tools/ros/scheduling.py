@@ -1,0 +1,30 @@
+"""Asks Linux to run this process promptly on a busy machine, with no privilege and no larger share."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import platform
+import struct
+import sys
+
+# Neither Python nor Ubuntu 24.04's C library wraps this call.
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+_SLICE_NANOSECONDS = 100_000
+
+
+def ask_for_short_slices() -> None:
+    """From Linux 6.12, a waking thread then pre-empts those with longer slices. Later threads inherit it.
+
+    Older kernels ignore it, and a real-time policy that the user chose is left alone.
+    """
+    call = _SCHED_SETATTR.get(platform.machine())
+    if (
+        sys.platform == "linux"
+        and call
+        and sys.maxsize > 2**32
+        and os.sched_getscheduler(0) == os.SCHED_OTHER
+    ):
+        # struct sched_attr: size, policy, flags, nice, priority, runtime, deadline, period.
+        attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, os.nice(0), 0, _SLICE_NANOSECONDS, 0, 0)
+        ctypes.CDLL(None).syscall(call, 0, attributes, 0)
