@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from body_tools.cli.options import add_json, add_model, chosen_pose, load_model
+from body_tools.cli.poses import parse_pose
 from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats import parse_collision_rules
-from body_tools.geometry.transforms import Array, finite_array, rotation_from_rpy, transform
-
-POSE_FORM = "X,Y,Z[,ROLL,PITCH,YAW]"
 
 _SWITCHES = ("collision_detection", "self_collision")
 _JOINT_PREFIX = "joint."
@@ -41,7 +39,7 @@ def add_checker(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar=("NAME=FILE", "SETTING"),
-        help=f"add another body, with any of pose={POSE_FORM}, joint.NAME=VALUE, self_collision=on and "
+        help="add another body, with any of pose=POSE, joint.NAME=VALUE, self_collision=on and "
         "collision_detection=off",
     )
 
@@ -65,17 +63,6 @@ def chosen_checker(arguments: argparse.Namespace) -> CollisionChecker:
     for source, *settings in arguments.body:
         checker = _with_body(checker, source, settings)
     return checker
-
-
-def parse_pose(text: str | None, what: str) -> Array | None:
-    """Metres and radians, in the form of POSE_FORM."""
-    if text is None:
-        return None
-    words = text.split(",")
-    if len(words) not in (3, 6):
-        raise InputError(f"{what} takes {POSE_FORM}, not '{text}'")
-    numbers = finite_array([*words, "0", "0", "0"][:6], (6,), what)
-    return transform(numbers[:3], rotation_from_rpy(*numbers[3:]))
 
 
 def read_text(name: str) -> str:

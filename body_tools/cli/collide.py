@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from body_tools.cli.checker_options import POSE_FORM, add_checker, chosen_checker, parse_pose, read_text
+from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
+from body_tools.cli.poses import POSE_FORMS, parse_pose
 from body_tools.collision import CollisionChecker, Proximity
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, finite_array
@@ -26,14 +27,16 @@ _COMMENT = re.compile(r"#(\s.*|$)")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_checker(parser)
     add_pose(parser)
-    parser.add_argument("--root", metavar=POSE_FORM, help="the root's pose; write --root=-1,0,0 for a minus")
+    parser.add_argument(
+        "--root", metavar="POSE", help=f"the root's pose, as {POSE_FORMS}; write --root=-1,0,0 for a minus"
+    )
     job = parser.add_mutually_exclusive_group()
     job.add_argument("--margin", type=float, metavar="METRES", help="also list the pairs this close")
     job.add_argument("--first", action="store_true", help="stop at the first colliding pair")
     job.add_argument("--poses", metavar="FILE", help="check each line of FILE: a value for every joint")
     motion = parser.add_argument_group("a motion from the pose")
     motion.add_argument("--to", action="extend", nargs="+", metavar="NAME=VALUE", help="joints at its end")
-    motion.add_argument("--to-root", metavar=POSE_FORM, help="the root's pose at its end")
+    motion.add_argument("--to-root", metavar="POSE", help="the root's pose at its end")
     motion.add_argument(
         "--tolerance", type=float, default=1e-4, metavar="METRES", help="a nearer miss may count (0.0001)"
     )
@@ -41,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     checker = chosen_checker(arguments)
-    q, T_world_root = chosen_pose(checker.body, arguments), parse_pose(arguments.root, "--root")
+    q, T_world_root = chosen_pose(checker.body, arguments), _pose(arguments.root, "--root")
     if arguments.to or arguments.to_root is not None:
         result, lines = _check_motion(checker, q, T_world_root, arguments)
     elif arguments.poses is not None:
@@ -91,7 +94,7 @@ def _check_motion(
         q,
         chosen_pose(checker.body, end),
         T_world_root,
-        parse_pose(arguments.to_root, "--to-root"),
+        _pose(arguments.to_root, "--to-root"),
         arguments.tolerance,
     )
     if contact is None:
@@ -126,3 +129,7 @@ def _read_poses(name: str, body: Body) -> dict[int, Array]:
 def _describe(found: Proximity) -> str:
     points = f"[{format_numbers(found.first_point)}] to [{format_numbers(found.second_point)}]"
     return f"{found.first}  {found.second}  {found.distance:.6f} m, from {points}"
+
+
+def _pose(text: str | None, option: str) -> Array | None:
+    return None if text is None else parse_pose(text, option)

@@ -10,8 +10,9 @@ import numpy as np
 
 from body_tools.cli import ik_balance
 from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
-from body_tools.cli.ik_text import POSE_FORMS, answer_as_data, parse_numbers, parse_pose, print_answer
+from body_tools.cli.ik_text import answer_as_data, print_answer
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, load_model, print_json
+from body_tools.cli.poses import POSE_FORMS, parse_numbers, parse_pose
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform

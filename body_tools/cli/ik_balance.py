@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from body_tools.cli.ik_text import answer_as_data, parse_numbers, print_answer
+from body_tools.cli.ik_text import answer_as_data, print_answer
 from body_tools.cli.options import format_numbers, print_json
+from body_tools.cli.poses import parse_numbers
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform_points

@@ -1,39 +1,14 @@
-"""How `body-tools ik` reads numbers and poses, and writes an answer."""
+"""How `body-tools ik` writes an answer."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from body_tools.cli.options import format_numbers, pose_as_data
-from body_tools.errors import InputError
-from body_tools.geometry.transforms import Array, quaternion_from_rotation, rotation_from_rpy, transform
-from body_tools.kinematics import BalanceResult, IKError, IKResult, Reason
-from body_tools.kinematics.targets import as_pose
+from body_tools.geometry.transforms import Array, quaternion_from_rotation
+from body_tools.kinematics import BalanceResult, IKResult
 from body_tools.model.body import Body
-
-POSE_FORMS = "X,Y,Z or X,Y,Z,ROLL,PITCH,YAW or X,Y,Z,QX,QY,QZ,QW"
-
-
-def parse_pose(text: str, what: str) -> Array:
-    numbers = parse_numbers(text, (3, 6, 7), what, f"a pose as {POSE_FORMS}")
-    if len(numbers) == 7:
-        return as_pose(numbers, what)
-    return transform(numbers[:3], rotation_from_rpy(*numbers[3:]) if len(numbers) == 6 else None)
-
-
-def parse_numbers(text: str, counts: Sequence[int], what: str, form: str) -> Array:
-    try:
-        numbers = np.array(text.split(","), dtype=np.float64)
-    except ValueError:
-        numbers = np.empty(0)
-    if len(numbers) not in counts:
-        raise InputError(f"{what} takes {form}, not '{text}'")
-    if not np.isfinite(numbers).all():
-        raise IKError(f"{what} holds a non-finite number", Reason.NON_FINITE)
-    return numbers
 
 
 def answer_as_data(body: Body, result: IKResult | BalanceResult) -> dict[str, Any]:

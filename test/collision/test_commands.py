@@ -101,7 +101,7 @@ def test_collide_with_other_bodies_and_along_a_motion(run):
     assert run(*scene)[0] == 0
     assert run(*scene, "-j", "slide=2.5")[1]["colliding"] == [["slide", "ball/it"]]
     assert run(*scene, "collision_detection=off", "-j", "slide=2.5")[0] == 0
-    for motion in (("--to", "slide=6.5"), ("--to-root", "6,0,0")):
+    for motion in (("--to", "slide=6.5"), ("--to-root", "6,0,0,0,0,0,1")):
         status, result = run(*scene, *motion)
         assert (status, result["fraction"]) == (1, pytest.approx(0.25, abs=1e-3))
     twin = "--body", "twin=robot.body", "self_collision=on", "joint.slide=2"
@@ -145,7 +145,7 @@ def test_a_missing_mesh_fails_collide_but_not_pairs(run, tmp_path):
         ("pairs --suggest --samples 0", "samples"),
         ("collide --margin nan", "margin"),
         ("collide --root 1,2", "X,Y,Z"),
-        ("collide --root 1,2,x", "must be numbers"),
+        ("collide --root 1,2,x", "not '1,2,x'"),
         ("collide --to slide=1 --first", "do not go with"),
         ("collide --poses ball.body", "ball.body:1"),
         ("collide --body ball.body", "NAME=FILE"),

@@ -1,0 +1,33 @@
+"""Poses and lists of numbers, as the commands take them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from body_tools.errors import InputError
+from body_tools.geometry.transforms import Array, rotation_from_rpy, transform
+from body_tools.kinematics import IKError, Reason
+from body_tools.kinematics.targets import as_pose
+
+POSE_FORMS = "X,Y,Z or X,Y,Z,ROLL,PITCH,YAW or X,Y,Z,QX,QY,QZ,QW"
+
+
+def parse_pose(text: str, what: str) -> Array:
+    numbers = parse_numbers(text, (3, 6, 7), what, f"a pose as {POSE_FORMS}")
+    if len(numbers) == 7:
+        return as_pose(numbers, what)
+    return transform(numbers[:3], rotation_from_rpy(*numbers[3:]) if len(numbers) == 6 else None)
+
+
+def parse_numbers(text: str, counts: Sequence[int], what: str, form: str) -> Array:
+    try:
+        numbers = np.array(text.split(","), dtype=np.float64)
+    except ValueError:
+        numbers = np.empty(0)
+    if len(numbers) not in counts:
+        raise InputError(f"{what} takes {form}, not '{text}'")
+    if not np.isfinite(numbers).all():
+        raise IKError(f"{what} holds a non-finite number", Reason.NON_FINITE)
+    return numbers
