@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -201,7 +202,7 @@ class Body:
             apart_world = first[:3, 3] - second[:3, 3]
             # The world's axes serve for a root link whose own Y does not point sideways.
             for apart in (self.T_world_root[:3, :3].T @ apart_world, apart_world):
-                if abs(apart[1]) > 0.1 * np.linalg.norm(apart) + 1e-9:
+                if abs(apart[1]) > 0.1 * math.hypot(*apart) + 1e-9:
                     return (self.feet[0], self.feet[1]) if apart[1] > 0 else (self.feet[1], self.feet[0])
         return None, None
 

@@ -43,7 +43,7 @@ class QueryFrames:
         self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
         if node.settings["publish_base_link"]:
             self._links["base_link"] = ()
-        if self._plan.center_of_mass:
+        if body.mass > 0:
             self._links["center_of_mass"] = [link.name for link in body.links if link.mass]
         if self._plan.base_footprint:
             self._links["base_footprint"] = [foot.link for foot in body.feet]

@@ -93,7 +93,12 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
         base = prefix + "base_link"
         plan.static.append(_edge(base, root, IDENTITY))
     if is_free("center_of_mass", switches.center_of_mass and body.mass > 0):
-        plan.center_of_mass = root, prefix + "center_of_mass"
+        if body.joints:
+            plan.center_of_mass = root, prefix + "center_of_mass"
+        else:
+            # No joint state will ever come.
+            center = transform(body.center_of_mass(body.initial_pose, IDENTITY))
+            plan.static.append(_edge(root, prefix + "center_of_mass", center))
     if is_free("base_footprint", switches.base_footprint and bool(body.feet)):
         plan.base_footprint = base, prefix + "base_footprint"
         plan.soles = _soles(body, up)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from numpy.testing import assert_allclose
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from ros_network import SECOND, STATE, TfListener, joint_state, matrix, nanoseconds_of
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
@@ -149,3 +149,9 @@ def test_every_state_is_published_unless_throttled(ros, parameters, count):
         ros.spin(0.002)
     tf.exchange(BOTH, 102 * SECOND)
     assert len({nanoseconds_of(edge) for edge in tf.moving} & set(stamps)) == count
+
+
+def test_the_subscription_can_be_made_reliable(ros):
+    start_arm(ros, **{"qos_overrides./joint_states.subscription.reliability": "reliable"})
+    (subscription,) = ros.wait(lambda: ros.node.get_subscriptions_info_by_topic("/joint_states"))
+    assert subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE

@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 from rcl_interfaces.srv import DescribeParameters
-from ros_network import LATCHED, POSE, QUERY, STATE, TfListener, matrix, named, positions_of
+from ros_network import LATCHED, POSE, QUERY, STATE, TfListener, joint_state, matrix, named, positions_of
 from sensor_msgs.msg import JointState
 from shared_models import PROJECT
 from small_models import ARM, GRIPPER, saved
@@ -92,6 +92,16 @@ def test_reloading_swaps_the_model_in_every_node_or_in_none(ros):
     assert ros.set_parameter(QUERY, "model_file", str(other)).successful
     ros.wait(lambda: ros.text_parameter(STATE, "model_file") == str(other))
     assert tool_offsets() == [0.6, 0.6]
+
+
+def test_no_joint_state_is_lost_to_a_reload(ros):
+    ros.start(STATE, saved(ros.folder, "arm.body", ARM))
+    tf, sent = TfListener(ros), []
+    tf.exchange(BOTH)
+    with ros.streaming(JointState, "joint_states", lambda now: sent.append(now) or joint_state(BOTH, now)):
+        ros.must("reload_model")
+    tf.exchange(BOTH)
+    assert sent and all("UPPER" in tf.at(stamp) for stamp in sent)
 
 
 def test_setting_robot_description_reloads(ros):

@@ -87,6 +87,17 @@ def test_the_geometry_topic_needs_no_files_and_follows_a_reload(ros):
     assert len(ros.wait(lambda: on_show(late))["body_geometry"]) == 1
 
 
+def test_no_visual_mesh_is_read_until_something_subscribes(ros):
+    saved(ros.folder, "part.stl", "junk")
+    node = ros.start(QUERY, saved(ros.folder, "shapes.body", SHAPES))
+    ros.must("get_standard_pose")
+    ros.spin(0.5)
+    assert "body_geometry" not in node.log
+    messages = ros.listen(MarkerArray, "body_geometry", LATCHED)
+    assert "part.stl" in ros.wait_for_log(node, "body_geometry")
+    assert len(ros.wait(lambda: on_show(messages))["body_geometry"]) == 1
+
+
 def test_markers_show_the_ghost_the_soles_the_balance_and_collisions(ros):
     ros.start(QUERY, body_tools.DEMO_MODEL)
     ghost, messages = (

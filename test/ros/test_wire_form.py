@@ -3,12 +3,13 @@
 import struct
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from rclpy.serialization import deserialize_message, serialize_message
 from ros_network import SECOND, edge, joint_state, matrix, named, nanoseconds_of
-from shared_models import matrix_of
+from shared_models import every_model, matrix_of, shared
 from tf2_msgs.msg import TFMessage
 
 import body_tools
@@ -75,3 +76,26 @@ def test_the_stream_agrees_with_fk(seed, prefix, stamp):
         found = edges[prefix + joint.name]
         assert (found.header.frame_id, nanoseconds_of(found)) == (prefix + joint.parent, stamp)
         assert_allclose(poses[joint.parent] @ matrix(found), poses[joint.name], atol=1e-12)
+
+
+@pytest.mark.parametrize("model", every_model())
+def test_tf_of_every_reference_model_is_one_tree_that_agrees_with_fk(model):
+    try:
+        body = body_tools.load(shared(model))
+    except body_tools.ModelError:
+        pytest.skip("the model is one of the faulty ones")
+    plan, q = plan_tf(body, "", FrameSwitches()), body.with_mimics(np.sin(np.arange(len(body.joints))))
+    measured = MeasuredJoints(body.joint_names)
+    measured.update(serialize_message(joint_state(named(body, q), SECOND)), 0, 0)
+    packed = [pack_transforms(plan.static, SECOND), TfStream(body, plan, measured, 0, 0.5, True).pack()]
+    every = [
+        e for message in filter(None, packed) for e in deserialize_message(message, TFMessage).transforms
+    ]
+    edges = {e.child_frame_id: e for e in every}
+    assert len(edges) == len(every)
+    for name in set(body.frames) - {body.root.name}:
+        T_world_parent = body.frame_pose(edges[name].header.frame_id, q)
+        assert_allclose(T_world_parent @ matrix(edges[name]), body.frame_pose(name, q), atol=1e-9)
+    if body.mass:
+        center = body.T_world_root @ matrix(edges["center_of_mass"])
+        assert_allclose(center[:3, 3], body.center_of_mass(q), atol=1e-9)
