@@ -1,6 +1,7 @@
 """`info`, `fk`, and what every command shares."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -82,3 +83,15 @@ def test_everything_but_the_nodes_works_without_ros(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=PROJECT)
     assert done.stderr.splitlines()[-1].startswith("error: this needs ROS 2"), done.stderr
+
+
+def test_a_name_that_the_terminal_cannot_show(tmp_path):
+    model = saved(tmp_path, "arm.body", ARM.replace("shoulder", "肩"))
+    command, narrow = (
+        [sys.executable, "-m", "body_tools", "info", model],
+        {**os.environ, "PYTHONIOENCODING": "ascii"},
+    )
+    assert (
+        "\\u80a9"
+        in subprocess.run(command, capture_output=True, text=True, cwd=PROJECT, env=narrow, check=True).stdout
+    )

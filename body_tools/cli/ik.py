@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -181,7 +182,8 @@ def _read_rows(
     rows: dict[int, list[Target]] = {}
     first = None
     for number, line in enumerate(read_text(name).splitlines(), 1):
-        if row := [_parse_target(word, f"{name}:{number}: a target") for word in line.split("#")[0].split()]:
+        words = re.sub(r"\s*([,=])\s*", r"\1", " ".join(line.split("#")[0].split())).split()
+        if row := [_parse_target(word, f"{name}:{number}: a target") for word in words]:
             rows[number], form = row + common, [(target.link, target.position_only) for target in row]
             first = first or form
             if form != first:

@@ -167,3 +167,10 @@ def test_bad_input_is_named(ik, words, message):
     status, text = ik(words)
     assert status == 2
     assert message in text
+
+
+def test_spaces_in_a_file_of_targets_change_nothing(ik, tmp_path):
+    (tmp_path / "tight.txt").write_text("L_WRIST_R=0.3,0.2,1.0\n")
+    (tmp_path / "loose.txt").write_text("L_WRIST_R = 0.3, 0.2,\t1.0\n")
+    status, text = ik("--path tight.txt")
+    assert status == 0 and ik("--path loose.txt") == (0, text)
