@@ -33,6 +33,14 @@ def join_private_domain():
     rclpy.init(args=[])
 
 
+def make_this_process_real_time():
+    try:
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setscheduler(int(thread), os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
+    except PermissionError:
+        print("  the driver may not have real-time priority here, so the delays include its own")
+
+
 @contextmanager
 def our_nodes(*programs, **parameters):
     values = {"model_file": str(shared(SR1)), **parameters}

@@ -8,7 +8,6 @@ The driver, which also hears TF, gets real-time priority where that is allowed, 
 own wait for a core counts as the publisher's delay. Both publishers and the queries run at normal priority.
 """
 
-import os
 import time
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -61,14 +60,6 @@ def time_to_first_tf(start):
     return duration(np.median(times))
 
 
-def make_this_process_real_time():
-    try:
-        for thread in os.listdir("/proc/self/task"):
-            os.sched_setscheduler(int(thread), os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
-    except PermissionError:
-        print("  the driver may not have real-time priority here, so the delays include its own")
-
-
 def main():
     def plain_node():
         return rig.python_process("benchmarks.plain_nodes", "state_publisher", shared(SR1))
@@ -77,7 +68,7 @@ def main():
     print(f", plain rclpy {time_to_first_tf(plain_node)}")
     rig.join_private_domain()
     driver = rig.Driver()
-    make_this_process_real_time()
+    rig.make_this_process_real_time()
     print(f"  {'':26} {'CPU each':>10} {'delivered':>13} {'median':>10} {'p99 delay':>10} {'memory':>8}")
     with plain_node() as process:
         driver.wait_for_tf()
