@@ -82,9 +82,7 @@ def main():
         stop.set()
         client.join()
     print(f"  {delivered} of {sent} joint states delivered, at {sent / seconds:.0f} Hz")
-    print(
-        f"  {rounds.value} bad messages, {3 * rounds.value} queries, {reloads.value} good and bad reloads each"
-    )
+    print(f"  {rounds.value} bad messages, {3 * rounds.value} queries, {reloads.value} reloads")
     for program, before, after in zip(PROGRAMS, first, sizes, strict=True):
         print_target(f"{program}'s growth in MB", after - before, at_most=5)
 
