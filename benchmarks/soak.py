@@ -1,7 +1,7 @@
 """Both nodes at 1 kHz with bad messages, queries and reloads: `python -m benchmarks.soak [MINUTES]`.
 
 The run takes 20 minutes by default, after one of warming up, in which every path is first taken. Growth is
-in resident memory from then to the end.
+in allocated memory from then to the end. The resident size could hide it: the kernel drops idle code.
 """
 
 import math
@@ -21,6 +21,7 @@ from benchmarks.timing import SR1, print_target, shared
 PROGRAMS = "body_state_publisher", "body_query_server"
 WARM_UP = 60
 RELOAD_PERIOD = 10
+ALLOCATED = "RssAnon", "RssShmem", "VmSwap"
 
 
 def bad_state(rng):
@@ -70,13 +71,13 @@ def main():
         driver.wait_for_tf()
         client.start()
         driver.stream(WARM_UP)
-        first = sizes = [rig.resident_megabytes(node) for node in nodes]
+        first = sizes = [rig.megabytes(node, ALLOCATED) for node in nodes]
         began = time.monotonic()
         for minute in range(1, minutes + 1):
             delivered += len(driver.stream(60)[0])
             if not client.is_alive() or any(node.poll() is not None for node in nodes):
                 sys.exit(f"error: a node or the client was lost in minute {minute}")
-            sizes = [rig.resident_megabytes(node) for node in nodes]
+            sizes = [rig.megabytes(node, ALLOCATED) for node in nodes]
             print(f"  minute {minute:>2}: {sizes[0]:.1f} and {sizes[1]:.1f} MB", flush=True)
         sent, seconds = minutes * 60 * rig.RATE, time.monotonic() - began
         stop.set()

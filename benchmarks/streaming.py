@@ -38,12 +38,10 @@ def measure(title, driver, process, server=None, load=None):
     median, tail = np.percentile(delays, [50, 99])
     print(
         f"  {title:<26} {duration(cpu[0] / len(delays)):>10} {len(delays):>7}/{sent} {duration(median):>10}"
-        f" {duration(tail):>10} {rig.resident_megabytes(process):>5.0f} MB"
+        f" {duration(tail):>10} {rig.megabytes(process):>5.0f} MB"
     )
     if server:
-        print(
-            f"    the query server: {cpu[1] / SECONDS:.0%} of a core, {rig.resident_megabytes(server):.0f} MB"
-        )
+        print(f"    the query server: {cpu[1] / SECONDS:.0%} of a core, {rig.megabytes(server):.0f} MB")
     return Figures(cpu[0] / len(delays), len(delays) / sent, tail)
 
 
