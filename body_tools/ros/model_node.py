@@ -24,6 +24,8 @@ NODE_NAMES = ("body_state_publisher", "body_query_server", "body_pose_publisher"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _LONGEST_PEER_RELOAD = 60.0
+# Fast DDS announces a process every 3 s.
+_LONGEST_DISCOVERY = 4.0
 
 Handler = Callable[[Any, Any], None]
 
@@ -178,6 +180,9 @@ class ModelNode(Node):
         request = FollowReload.Request(
             replaces=old.model_file, frame_prefix=self.frame_prefix, **new._asdict()
         )
+        # TF and the queries must not part ways because one node has not been discovered yet.
+        for name in set(NODE_NAMES[:2]) - {self._role}:
+            self._peers[name].wait_for_service(_LONGEST_DISCOVERY)
         calls = {
             name: peer.call_async(request) for name, peer in self._peers.items() if peer.service_is_ready()
         }

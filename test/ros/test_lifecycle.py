@@ -94,6 +94,22 @@ def test_reloading_swaps_the_model_in_every_node_or_in_none(ros):
     assert tool_offsets() == [0.6, 0.6]
 
 
+def test_a_reload_reaches_a_node_that_is_found_late(ros):
+    model, other = (saved(ros.folder, name, ARM) for name in ("arm.body", "other.body"))
+    # A stopped process stands in for one that discovery has not found yet.
+    server = ros.start(QUERY, model)
+    ros.must("get_standard_pose")
+    server.send_signal(signal.SIGSTOP)
+    try:
+        publisher = ros.start(STATE, model)
+        answer = ros.ask("reload_model", model_file=str(other))
+        ros.wait_for_log(publisher, "reloaded")
+    finally:
+        server.send_signal(signal.SIGCONT)
+    ros.wait(answer.done)
+    assert answer.result().success and ros.must("get_body_info").model_file == str(other)
+
+
 def test_no_joint_state_is_lost_to_a_reload(ros):
     ros.start(STATE, saved(ros.folder, "arm.body", ARM))
     tf, sent = TfListener(ros), []
