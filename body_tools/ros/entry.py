@@ -48,7 +48,8 @@ def end_with_parent() -> None:
     parent = os.environ.pop(PARENT_VARIABLE, None)
     if parent and sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        if not os.path.exists(f"/proc/{parent}"):
+        # It may have ended already. Even a zombie has no `exe`.
+        if not os.path.exists(f"/proc/{parent}/exe"):
             sys.exit(0)
 
 

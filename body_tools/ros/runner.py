@@ -15,6 +15,8 @@ from body_tools.ros.dispatch import Dispatcher
 from body_tools.ros.entry import STOP_SIGNALS
 from body_tools.ros.model_node import ModelNode
 
+_LONGEST_EXIT = 4
+
 
 def run_node(node_class: Callable[[Dispatcher], ModelNode]) -> int:
     """Returns 2 if the node refuses to start. Otherwise it ends the process itself."""
@@ -41,6 +43,8 @@ def run_node(node_class: Callable[[Dispatcher], ModelNode]) -> int:
     node.started()
     crashed = os.read(woken, 1) == b"\0"
 
+    # Leaving the graph is a courtesy: should DDS hang in it, SIGALRM ends the process.
+    signal.alarm(_LONGEST_EXIT)
     if dispatcher.stop():
         node.destroy_node()
         rclpy.shutdown()
