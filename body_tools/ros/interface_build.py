@@ -62,7 +62,7 @@ def ensure_interfaces() -> None:
                 # Nodes that start together wait here for the one that builds.
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if not _is_current(package, folder, prefix, stamp):
-                    print(f"Generating {package}, once; this can take two minutes.", file=sys.stderr)
+                    print(f"Generating {package}, once; this can take a few minutes.", file=sys.stderr)
                     stamp.write_text("unfinished")
                     with tempfile.TemporaryDirectory() as build:
                         build_interfaces(source, Path(build), prefix, python_only=True)

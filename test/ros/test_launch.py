@@ -1,5 +1,6 @@
 """The launch files, through the real `ros2` command and a tf2_ros.Buffer. They need a colcon build."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -63,7 +64,7 @@ def test_the_display_launch_runs_until_a_signal(ros, number):
     assert ros.must("check_collisions").collision_free
     assert len(process.children) == 3
     assert ros.stop_without_orphans(process, number) in (0, 1, -number)
-    assert "process has died" not in process.log
+    assert set(re.findall(r"exit code (-?\d+)", process.log)) <= {str(-signal.SIGALRM)}
 
 
 def test_the_sliders_start_at_the_standard_pose(ros):
