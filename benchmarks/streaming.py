@@ -55,7 +55,7 @@ def time_to_first_tf(start):
             driver.wait_for_tf()
             times.append(time.monotonic() - began)
         rclpy.shutdown()
-    return duration(np.median(times))
+    return f"{duration(np.median(times))} (from {duration(min(times))} to {duration(max(times))})"
 
 
 def main():
