@@ -10,7 +10,6 @@ import signal
 import sys
 
 from body_tools.ros.interface_build import ensure_interfaces
-from body_tools.ros.scheduling import ask_for_short_slices
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PARENT_VARIABLE = "BODY_TOOLS_PARENT_PID"
@@ -19,7 +18,6 @@ _PR_SET_PDEATHSIG = 1
 
 
 def body_state_publisher() -> int:
-    ask_for_short_slices()
     return _run("state_publisher", "StatePublisher")
 
 

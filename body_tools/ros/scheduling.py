@@ -14,7 +14,7 @@ _SLICE_NANOSECONDS = 100_000
 
 
 def ask_for_short_slices() -> None:
-    """From Linux 6.12, a waking thread then pre-empts those with longer slices. Later threads inherit it.
+    """From Linux 6.12, a waking thread then pre-empts those with longer slices.
 
     Older kernels ignore it, and a real-time policy that the user chose is left alone.
     """
@@ -27,4 +27,5 @@ def ask_for_short_slices() -> None:
     ):
         # struct sched_attr: size, policy, flags, nice, priority, runtime, deadline, period.
         attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, os.nice(0), 0, _SLICE_NANOSECONDS, 0, 0)
-        ctypes.CDLL(None).syscall(call, 0, attributes, 0)
+        for thread in os.listdir("/proc/self/task"):
+            ctypes.CDLL(None).syscall(call, int(thread), attributes, 0)

@@ -24,6 +24,7 @@ from body_tools.ros.driver_health import DriverHealth
 from body_tools.ros.joint_state_kernel import MeasuredJoints
 from body_tools.ros.model_node import LATCHED, ModelNode, joint_state_options
 from body_tools.ros.model_source import ModelSource
+from body_tools.ros.scheduling import ask_for_short_slices
 from body_tools.ros.tf_codec import pack_transforms
 from body_tools.ros.tf_kernel import TfStream
 from body_tools.ros.tf_model import describe, load_tf_model
@@ -67,6 +68,7 @@ class StatePublisher(ModelNode):
         dispatcher.every(1.0, self._look_after)
 
     def started(self) -> None:
+        ask_for_short_slices()
         sys.setswitchinterval(_SWITCH_INTERVAL)
         # The collector runs only in `_look_after`, and only over the few objects made from here on.
         gc.disable()
