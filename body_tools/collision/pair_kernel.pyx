@@ -15,6 +15,7 @@ from body_tools.collision.layout cimport (
     find_nearest,
     measure_pair,
 )
+from body_tools.geometry.arrays cimport is_plain_matrix
 from body_tools.geometry.convex cimport placed
 from body_tools.geometry.hierarchy cimport Hierarchy
 from body_tools.geometry.proximity cimport Separation
@@ -55,7 +56,7 @@ cdef class PairTable:
     cdef Pose root_pose(self, object T_world_root) except *:
         if T_world_root is None:
             return self.robot.root
-        if not is_matrix(T_world_root) or not is_surely_rigid(<double*>cnp.PyArray_DATA(T_world_root)):
+        if not (is_plain_matrix(T_world_root) and is_surely_rigid(<double*>cnp.PyArray_DATA(T_world_root))):
             T_world_root = np.array(rigid_transform(T_world_root, "T_world_root"))
         return squared_up(<const Pose*>cnp.PyArray_DATA(T_world_root))
 
@@ -169,17 +170,6 @@ cdef class PairTable:
                 find_nearest(&layout, &found)
                 out[row] = found.distance
         close_layout(&layout)
-
-
-cdef inline bint is_matrix(object value) noexcept:
-    return (
-        cnp.PyArray_CheckExact(value)
-        and cnp.PyArray_TYPE(value) == cnp.NPY_DOUBLE
-        and cnp.PyArray_ISCARRAY_RO(value)
-        and cnp.PyArray_NDIM(value) == 2
-        and cnp.PyArray_DIM(value, 0) == 4
-        and cnp.PyArray_DIM(value, 1) == 4
-    )
 
 
 cdef inline bint is_surely_rigid(const double* m) noexcept:

@@ -154,3 +154,10 @@ def rpy_from_rotation(R: Array) -> tuple[float, float, float]:
     sy, cy = math.sin(yaw), math.cos(yaw)
     roll = math.atan2(sy * R[0, 2] - cy * R[1, 2], cy * R[1, 1] - sy * R[0, 1])
     return roll, math.atan2(-R[2, 0], level), yaw
+
+
+def nearest_axis(direction: Array) -> Array:
+    """Whichever of the six unit vectors along X, Y and Z is nearest."""
+    index = int(np.argmax(np.abs(direction)))
+    axis: Array = np.eye(3)[index] * np.sign(direction[index])
+    return axis

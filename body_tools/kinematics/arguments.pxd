@@ -12,16 +12,6 @@ cdef inline int refuse(str message, str reason) except -1:
     raise IKError(message, Reason(reason)) from None
 
 
-cdef inline bint is_plain_matrix(object value) noexcept:
-    return (
-        cnp.PyArray_CheckExact(value)
-        and cnp.PyArray_TYPE(value) == cnp.NPY_DOUBLE
-        and cnp.PyArray_ISCARRAY_RO(value)
-        and cnp.PyArray_NDIM(value) == 2
-        and cnp.PyArray_DIM(value, 0) == cnp.PyArray_DIM(value, 1) == 4
-    )
-
-
 cdef inline bint is_rigid(const double* T) noexcept nogil:
     cdef double normal[3]
     cdef double flaw = fabs(T[12]) + fabs(T[13]) + fabs(T[14]) + fabs(T[15] - 1)

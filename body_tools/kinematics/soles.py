@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from body_tools.geometry.shapes import load_shapes
-from body_tools.geometry.transforms import Array, inverse, transform_points
+from body_tools.geometry.transforms import Array, inverse, nearest_axis, transform_points
 from body_tools.kinematics.presets import lineage
 from body_tools.model.additional import Foot
 from body_tools.model.body import Body
@@ -27,14 +27,14 @@ class Sole:
         self.body, self.foot, self.link = body, foot, body.link_index(foot.link)
         T_world_links = body.fk(body.standard_pose)
         R_world_link = T_world_links[self.link, :3, :3]
-        self.up = _nearest_axis(R_world_link[2])
+        self.up = nearest_axis(R_world_link[2])
         self.leftward = np.zeros(3)
         if body.left_foot and body.right_foot:
             left, right = (
                 transform_points(T_world_links[body.link_index(each.link)], each.sole_center)
                 for each in (body.left_foot, body.right_foot)
             )
-            self.leftward = _nearest_axis(np.where(self.up, 0, (left - right) @ R_world_link))
+            self.leftward = nearest_axis(np.where(self.up, 0, (left - right) @ R_world_link))
         offsets = [body.links[link].T_parent_link[:3, 3] for link in lineage(body, self.link)[:-1]]
         self._leg_length = max(0.05, float(np.linalg.norm([*offsets, foot.sole_center], axis=1).sum()))
         self.near_floor = _NEAR_FLOOR * self._leg_length
@@ -66,12 +66,6 @@ class Sole:
         lowest = min((heights.min() for _, heights in found.values()), default=0.0)
         highest = lowest + _TREAD * self._leg_length
         return {link: points[heights <= highest] for link, (points, heights) in found.items()}
-
-
-def _nearest_axis(direction: Array) -> Array:
-    index = int(np.argmax(np.abs(direction)))
-    axis: Array = np.eye(3)[index] * np.sign(direction[index])
-    return axis
 
 
 def _vertices(body: Body, link: int) -> Array:

@@ -5,8 +5,9 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdlib cimport calloc, free
 
+from body_tools.geometry.arrays cimport is_plain_matrix
 from body_tools.geometry.rigid cimport Pose
-from body_tools.kinematics.arguments cimport check_matrices, is_plain_matrix, read_limits, refuse
+from body_tools.kinematics.arguments cimport check_matrices, read_limits, refuse
 from body_tools.kinematics.problem cimport Limits, Outcome, Problem, Range, Task, Work
 from body_tools.kinematics.request cimport Request, allocate, answer
 from body_tools.kinematics.result cimport IKResult

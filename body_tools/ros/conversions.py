@@ -11,11 +11,7 @@ from geometry_msgs.msg import Point, Pose, Transform
 from sensor_msgs.msg import JointState
 
 from body_tools.errors import InputError
-from body_tools.geometry.transforms import (
-    Array,
-    rotation_from_quaternion,
-    transform,
-)
+from body_tools.geometry.transforms import Array, rotation_from_quaternion, transform
 from body_tools.model.body import Body
 from body_tools.ros.tf_codec import fill_poses
 

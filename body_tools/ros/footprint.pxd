@@ -4,10 +4,7 @@ from libc.math cimport INFINITY, copysign, fmin, sqrt
 
 from body_tools.ros.quaternion cimport quaternion_from_axes
 from body_tools.ros.tf_codec cimport Transform
-
-
-cdef inline double dot(const double* a, const double* b) noexcept nogil:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+from body_tools.scene.ik.vectors cimport dot
 
 
 cdef inline int supporting_sole(

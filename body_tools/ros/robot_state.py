@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from geometry_msgs.msg import Pose
 from sensor_msgs.msg import JointState
 
 from body_tools.errors import InputError, UnknownNameError
@@ -59,11 +58,8 @@ class StateSource:
 
     def for_request(self, body: Body, request: Any, given: JointState) -> RobotState:
         """For a request with the fields `root_pose` and `use_root_pose`. Follow it with `require`."""
-        return self.current(body, given, self.root_of(request.root_pose, request.use_root_pose))
-
-    @staticmethod
-    def root_of(pose: Pose, use_identity: bool) -> Array | None:
-        return given_transform(pose, use_identity, "root_pose")
+        T_world_root = given_transform(request.root_pose, request.use_root_pose, "root_pose")
+        return self.current(body, given, T_world_root)
 
     def current(
         self, body: Body, given: JointState | None = None, T_world_root: Array | None = None

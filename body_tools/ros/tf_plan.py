@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from body_tools.geometry.transforms import IDENTITY, Array, quaternion_from_rotation, transform
+from body_tools.geometry.transforms import IDENTITY, Array, nearest_axis, quaternion_from_rotation, transform
 from body_tools.model.body import Body
 from body_tools.scene.constraints import Hinge, Slider
 from body_tools.scene.node import SceneNode
@@ -142,21 +142,14 @@ def _soles(body: Body, up_root: Array) -> list[Sole]:
     soles = []
     for foot in body.feet:
         link = body.link_index(foot.link)
-        normal = _nearest_axis(T_root_links[link, :3, :3].T @ up_root)
+        normal = nearest_axis(T_root_links[link, :3, :3].T @ up_root)
         soles.append(Sole(link, foot.sole_center.tolist(), normal.tolist()))
     return soles
 
 
 def _upright_axes(R_world_root: Array) -> tuple[Array, Array]:
     """Z and X, unless the file stands the root on another of its axes."""
-    up = _nearest_axis(R_world_root[2])
+    up = nearest_axis(R_world_root[2])
     if up[2] > 0:
         return up, np.array([1.0, 0.0, 0.0])
-    return up, _nearest_axis(R_world_root[0] * (up == 0))
-
-
-def _nearest_axis(direction: Array) -> Array:
-    index = np.argmax(np.abs(direction))
-    axis = np.zeros(3)
-    axis[index] = np.copysign(1.0, direction[index])
-    return axis
+    return up, nearest_axis(R_world_root[0] * (up == 0))
