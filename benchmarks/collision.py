@@ -48,10 +48,11 @@ MUJOCO_MARGIN = 0.1
 
 # The peers' cylinders lie along Z.
 T_Y_Z = transform(rotation=rotation_from_axis_angle((1, 0, 0), -np.pi / 2))
+MUJOCO_ROUND_SHAPES = {Cylinder: mujoco.mjtGeom.mjGEOM_CYLINDER, Capsule: mujoco.mjtGeom.mjGEOM_CAPSULE}
 
 
 class MuJoCo:
-    """For a body of boxes and cylinders. Its own broad phase runs, with the unchecked pairs excluded."""
+    """For a body of primitives. Its own broad phase runs, with the unchecked pairs excluded."""
 
     def __init__(self, body, pairs):
         def placement(T):
@@ -71,8 +72,10 @@ class MuJoCo:
                 geometry = shape.geometry
                 if isinstance(geometry, Box):
                     kind, size, T = mujoco.mjtGeom.mjGEOM_BOX, np.array(geometry.size) / 2, shape.transform
+                elif isinstance(geometry, Sphere):
+                    kind, size, T = mujoco.mjtGeom.mjGEOM_SPHERE, [geometry.radius, 0, 0], shape.transform
                 else:
-                    kind, T = mujoco.mjtGeom.mjGEOM_CYLINDER, shape.transform @ T_Y_Z
+                    kind, T = MUJOCO_ROUND_SHAPES[type(geometry)], shape.transform @ T_Y_Z
                     size = [geometry.radius, geometry.height / 2, 0]
                 part.add_geom(type=kind, size=size, **placement(T))
         for first, second in set(itertools.combinations(sorted(body.link_names), 2)) - set(pairs):
