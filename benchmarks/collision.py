@@ -1,5 +1,7 @@
 """Collision queries against MuJoCo on SR1's primitives, and against Pinocchio with coal on HRP-4C's meshes.
 
+Without the reference models, the demo model stands in for SR1, and G1 and Talos for HRP-4C.
+
 Every contestant gets the same seeded poses, uniform within the joint limits, and the same link pairs, and
 is called from Python with FK included. Contestants take turns, and ratios are of median times. Where a peer
 offers several ways, the fastest counts, even if it is not exact. The peers' answers are compared with ours
@@ -26,7 +28,8 @@ import numpy as np
 import pinocchio as pin
 
 import body_tools
-from benchmarks.timing import SR1, duration, interleave, print_target, print_times, shared
+from benchmarks.models import HRP4C, HRP4C_VRML, example_g1, example_talos, reference, sr1_or_demo
+from benchmarks.timing import duration, interleave, print_target, print_times
 from body_tools.collision import CollisionChecker, CollisionRule, suggest_rules
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
@@ -40,8 +43,6 @@ from body_tools.geometry.transforms import (
 )
 from body_tools.model.body import Body
 
-HRP4C = "reference/models/HRP4C/HRP4C.body"
-HRP4C_VRML = "field-models/hrp4c/HRP4Cmain.wrl"
 OURS = "body_tools"
 # In metres: a round figure that SR1's least distance stays below.
 MUJOCO_MARGIN = 0.1
@@ -237,20 +238,20 @@ def resident_bytes():
     return int(status["VmRSS"].split()[0]) * 1024
 
 
-def set_up(side):
-    body = body_tools.load(shared(HRP4C))
+def set_up(side, path):
+    body = body_tools.load(path)
     pairs = CollisionChecker(body).pairs
     memory, start = resident_bytes(), time.perf_counter()
-    made = CollisionChecker(body_tools.load(shared(HRP4C))) if side == OURS else Pinocchio(body, pairs)
+    made = CollisionChecker(body_tools.load(path)) if side == OURS else Pinocchio(body, pairs)
     made.colliding(np.zeros(len(body.joints)))
     return time.perf_counter() - start, resident_bytes() - memory
 
 
-def compare_set_up():
+def compare_set_up(path):
     runs = {OURS: [], "Pinocchio": []}
     for _, side in itertools.product(range(7), runs):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            runs[side].append(process.submit(set_up, side).result())
+            runs[side].append(process.submit(set_up, side, path).result())
     print("\nSet-up")
     medians = {side: np.median(values, axis=0) for side, values in runs.items()}
     for side, (seconds, memory) in medians.items():
@@ -264,20 +265,28 @@ def race_on_meshes(title, checker):
     print_target("least distance, times as fast as Pinocchio with coal", distance, at_least=10)
 
 
+def with_suggested_rules(body):
+    """For a file that has no rules: without some, every pose collides."""
+    checker = CollisionChecker(body, [CollisionRule("disabled_link_chain_level", level=3)])
+    return checker.with_rules(suggest_rules(checker, 100).rules)
+
+
 def main():
-    colliding, distance = compare("SR1", CollisionChecker(body_tools.load(shared(SR1))), MuJoCo, 1000, 500)
+    label, path = sr1_or_demo()
+    colliding, distance = compare(label, CollisionChecker(body_tools.load(path)), MuJoCo, 1000, 500)
     print_target("colliding pairs, times as fast as MuJoCo", colliding, at_least=1)
     print_target("least distance, times as fast as MuJoCo", distance, at_least=5)
 
-    race_on_meshes("HRP-4C, meshes and primitives", CollisionChecker(body_tools.load(shared(HRP4C))))
-    seconds, memory = compare_set_up()
+    model = reference("HRP-4C", HRP4C) or example_g1()
+    make_checker = CollisionChecker if model.is_reference else with_suggested_rules
+    race_on_meshes(f"{model.label}, meshes and primitives", make_checker(body_tools.load(model.path)))
+    seconds, memory = compare_set_up(model.path)
     print_target("set-up time, as a share of theirs", seconds, at_most=1)
     print_target("set-up memory, as a share of theirs", memory, at_most=1)
 
-    # This file has no rules, and without some every pose collides.
-    body = one_mesh_for_each_link(body_tools.load(shared(HRP4C_VRML)))
-    checker = CollisionChecker(body, [CollisionRule("disabled_link_chain_level", level=3)])
-    race_on_meshes("HRP-4C in VRML, meshes only", checker.with_rules(suggest_rules(checker, 100).rules))
+    label, path = reference("HRP-4C in VRML", HRP4C_VRML) or example_talos()
+    body = one_mesh_for_each_link(body_tools.load(path))
+    race_on_meshes(f"{label}, meshes only", with_suggested_rules(body))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""IK on SR1 against each peer: a leg, an arm, and the waist with both feet fixed.
+"""IK on SR1, or else the demo model, against each peer: a leg, an arm, and the waist with both feet fixed.
 
 Everyone gets the same 1,000 reachable targets and starts from the standard pose. A limb's targets are drawn
 uniformly within its joint limits; the waist's within a few centimetres and degrees of a crouch. Solved means
@@ -37,7 +37,8 @@ from benchmarks.ik_sweep import (
     reference_pose,
     within_limits,
 )
-from benchmarks.timing import SR1, interleave, print_target, print_times, shared
+from benchmarks.models import sr1_or_demo
+from benchmarks.timing import interleave, print_target, print_times
 from body_tools.formats.export import export
 from body_tools.geometry.transforms import transform
 from body_tools.model.parts import Link
@@ -266,10 +267,13 @@ def waist(body, folder):
 
 
 def main():
-    body = body_tools.load(shared(SR1))
+    model = sr1_or_demo()
+    body = body_tools.load(model.path)
+    ankle, wrist = ("RLEG_ANKLE_R", "RARM_WRIST_R") if model.is_reference else ("R_ANKLE_R", "R_WRIST_R")
+    print(f"IK on {model.label}")
     with tempfile.TemporaryDirectory() as folder:
-        limb(body, "Leg", "WAIST", "RLEG_ANKLE_R", folder)
-        limb(body, "Arm", "CHEST", "RARM_WRIST_R", folder)
+        limb(body, "Leg", "WAIST", ankle, folder)
+        limb(body, "Arm", "CHEST", wrist, folder)
         waist(body, folder)
 
 

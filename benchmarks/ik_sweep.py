@@ -6,21 +6,20 @@ are none), and the seed is the standard pose. Solved means within the limits, an
 
     python -m benchmarks.ik_sweep [--count N] [--more]
 
-`--more` adds robots from the example-robot-data package.
+`--more` adds robots from the example-robot-data package. Without the reference models, it runs on those and
+on the demo model.
 """
 
 import argparse
 import sys
-import sysconfig
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 import body_tools
-from benchmarks.timing import shared
+from benchmarks.models import DEMO, example_robot, print_skipped, reference
 
 POSITION_TOLERANCE, ORIENTATION_TOLERANCE = 1e-5, 1e-4
 TOLERANCES = {"position_tolerance": POSITION_TOLERANCE, "orientation_tolerance": ORIENTATION_TOLERANCE}
@@ -54,7 +53,10 @@ CHAINS = {
     "reference/models/UniversalRobots/UR5.body": [("BASE", "FLANGE")],
 }
 
-EXAMPLE_ROBOTS = Path(sysconfig.get_path("purelib")) / "cmeel.prefix/share/example-robot-data/robots"
+DEMO_CHAINS = both_sides(
+    ("WAIST", "{}_ANKLE_R"), ("CHEST", "{}_WRIST_R"), ("WAIST", "{}_WRIST_R"), ("{}_ANKLE_R", "WAIST")
+)
+
 # Each leaf link's chain from the root is tried.
 MORE_ROBOTS = (
     "panda_description/urdf/panda.urdf",
@@ -149,21 +151,33 @@ def sweep(body, base, link, count):
     )
 
 
+def leaf_chains(body):
+    """From the root to each leaf link that at least three joints move."""
+    leaves = [link for index, link in enumerate(body.link_names) if index not in body.parent_indices]
+    by_joints = {body_tools.IKSolver(body, leaf, body.root.name).movable_joints: leaf for leaf in leaves}
+    return [(body.root.name, leaf) for joints, leaf in by_joints.items() if len(joints) >= 3]
+
+
+def reference_chains():
+    for path, chains in CHAINS.items():
+        if model := reference(path, path):
+            yield body_tools.load(model.path), chains
+        else:
+            print_skipped(f"{len(chains)} chains", path)
+
+
 def more_chains():
     for name in MORE_ROBOTS:
-        if not (EXAMPLE_ROBOTS / name).exists():
-            print(f"skipped: {name} is absent (pip install example-robot-data)")
-            continue
-        body = body_tools.load(EXAMPLE_ROBOTS / name)
-        leaves = [link for index, link in enumerate(body.link_names) if index not in body.parent_indices]
-        by_joints = {body_tools.IKSolver(body, leaf, body.root.name).movable_joints: leaf for leaf in leaves}
-        yield body, [(body.root.name, leaf) for joints, leaf in by_joints.items() if len(joints) >= 3]
+        body = body_tools.load(example_robot(name))
+        yield body, leaf_chains(body)
 
 
 def main(count=10_000, more=False):
     """Prints a line for each chain, and returns whether all reached 99.9% with no false success."""
-    models = [(body_tools.load(shared(path)), chains) for path, chains in CHAINS.items()]
     print(f"\nIK sweep: {count} reachable targets a chain")
+    models = list(reference_chains())
+    if not models:
+        models, more = [(body_tools.load(DEMO.path), DEMO_CHAINS)], True
     passed = True
     for body, chains in [*models, *(more_chains() if more else ())]:
         for base, link in chains:

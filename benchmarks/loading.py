@@ -3,11 +3,12 @@
 Contestants take turns, and ratios are of median times. Each of our loads starts from the file and ends
 with a whole Body; nothing is kept from one to the next. Where a peer offers several ways, the fastest
 counts. numpy is handed the VRML files' numbers in memory, as they are written there, with all else removed.
+Without the reference models, the demo model stands in for SR1, and a made-up model for HRP-4C.
 """
 
 import io
 import re
-from importlib.metadata import files
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,11 @@ import yaml
 import yourdfpy
 
 import body_tools
-from benchmarks.timing import SR1, interleave, print_target, print_times, shared
+from benchmarks.made_up_models import vrml_with_meshes
+from benchmarks.models import HRP4C_VRML, example_robot, reference, sr1_or_demo
+from benchmarks.timing import interleave, print_target, print_times
 from body_tools.geometry.shapes import MeshFile, load_shapes
 
-HRP4C = "field-models/hrp4c/HRP4Cmain.wrl"
 URDF_HUMANOIDS = ("talos_reduced.urdf", "g1_29dof_rev_1_0.urdf", "romeo.urdf")
 OURS = "body_tools"
 
@@ -35,12 +37,12 @@ def compare(title, contestants, rounds, at_most):
 
 
 def body_file():
-    path = shared(SR1)
+    path = sr1_or_demo().path
     contestants = {
         OURS: lambda _: body_tools.load(path),
         "yaml.load, CSafeLoader": lambda _: yaml.load(path.read_bytes(), yaml.CSafeLoader),
     }
-    compare("SR1.body", contestants, rounds=100, at_most=2)
+    compare(path.name, contestants, rounds=100, at_most=2)
 
 
 def urdf_file(path):
@@ -55,9 +57,7 @@ def urdf_file(path):
     compare(f"{path.name}, meshes off", contestants, rounds=50, at_most=1)
 
 
-def vrml_file():
-    path = shared(HRP4C)
-
+def vrml_file(path):
     def load_with_meshes(_):
         return [shape for link in body_tools.load(path).links for shape in load_shapes(link.visual_shapes)]
 
@@ -73,16 +73,17 @@ def vrml_file():
         "numpy.loadtxt, one column": lambda _: np.loadtxt(io.StringIO(column)),
     }
     triangles = sum(len(shape.tessellate().faces) for shape in load_with_meshes(None))
-    title = f"HRP4Cmain.wrl: {len(sources)} files, {len(numbers):,} numbers, {triangles:,} triangles"
+    title = f"{path.name}: {len(sources)} files, {len(numbers):,} numbers, {triangles:,} triangles"
     compare(title, contestants, rounds=10, at_most=4)
 
 
 def main():
     body_file()
-    by_name = {file.name: file for file in files("example-robot-data")}
     for name in URDF_HUMANOIDS:
-        urdf_file(Path(by_name[name].locate()))
-    vrml_file()
+        urdf_file(example_robot(name))
+    with tempfile.TemporaryDirectory() as folder:
+        hrp4c = reference("HRP-4C", HRP4C_VRML)
+        vrml_file(hrp4c.path if hrp4c else vrml_with_meshes(Path(folder)))
 
 
 if __name__ == "__main__":

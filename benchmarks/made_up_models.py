@@ -1,5 +1,8 @@
 """Made-up models of any size, in each format. Every link is a box of 1 kg, 0.1 m above its parent."""
 
+import itertools
+import math
+
 VRML_HEADER = """#VRML V2.0 utf8
 PROTO Humanoid [ field MFNode humanoidBody [] ] { Group { children IS humanoidBody } }
 PROTO Joint [
@@ -44,8 +47,7 @@ def urdf_text(parents):
     return "\n".join(['<robot name="large">', *lines, "</robot>"])
 
 
-def vrml_text(parents):
-    segment = "Segment { mass 1 children Shape { geometry Box { size 0.1 0.1 0.1 } } }"
+def vrml_text(parents, shape=lambda index: "Shape { geometry Box { size 0.1 0.1 0.1 } }"):
     children = {index: [] for index in (0, *parents)}
     for index, parent in parents.items():
         children[parent].append(index)
@@ -55,9 +57,32 @@ def vrml_text(parents):
             lines.append("] }")
             continue
         joint = f'"rotate" jointId {index - 1} translation 0 0 0.1 jointAxis 0 1 0' if index else '"fixed"'
+        segment = f"Segment {{ mass 1 children {shape(index)} }}"
         lines.append(f"DEF L{index} Joint {{ jointType {joint} children [ {segment}")
         pending += [None, *reversed(children[index])]
     return "\n".join([*lines, "}"])
+
+
+def _vrml_ring(steps):
+    """A torus of 2 * steps**2 triangles."""
+    points, faces = [], []
+    for i, j in itertools.product(range(steps), repeat=2):
+        around, across = 2 * math.pi * i / steps, 2 * math.pi * j / steps
+        radius, height = 0.04 + 0.01 * math.cos(across), 0.01 * math.sin(across)
+        points.append(f"{radius * math.cos(around):.6f} {radius * math.sin(around):.6f} {height:.6f},")
+        a, b, c, d = ((i + di) % steps * steps + (j + dj) % steps for di in (0, 1) for dj in (0, 1))
+        faces += [f"{a}, {c}, {d}, -1,", f"{a}, {d}, {b}, -1,"]
+    start = "#VRML V2.0 utf8\nShape { geometry IndexedFaceSet { coord Coordinate { point ["
+    return "\n".join([start, *points, "] } coordIndex [", *faces, "] } }"])
+
+
+def vrml_with_meshes(folder, count=40):
+    """Writes a tree whose links each have a mesh file in place of the box, and returns its path."""
+    for index in range(count):
+        (folder / f"L{index}.wrl").write_text(_vrml_ring(20 + index // 2))
+    path = folder / "made_up.wrl"
+    path.write_text(vrml_text(parents_of("tree", count), lambda index: f'Inline {{ url "L{index}.wrl" }}'))
+    return path
 
 
 WRITERS = {".body": body_text, ".urdf": urdf_text, ".wrl": vrml_text}

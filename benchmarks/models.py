@@ -12,6 +12,8 @@ from benchmarks.timing import SHARED, SR1
 from body_tools import DEMO_MODEL
 
 G1 = "humanoids/g1/g1_29dof_rev_1_0.urdf"
+HRP4C = "reference/models/HRP4C/HRP4C.body"
+HRP4C_VRML = "field-models/hrp4c/HRP4Cmain.wrl"
 
 
 class Model(NamedTuple):
@@ -46,6 +48,10 @@ def print_skipped(what, relative):
 
 def example_g1():
     return Model("G1 (example-robot-data)", example_robot("g1_29dof_rev_1_0.urdf"))
+
+
+def example_talos():
+    return Model("Talos (example-robot-data)", example_robot("talos_reduced.urdf"))
 
 
 def sr1_or_demo():

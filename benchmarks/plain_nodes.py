@@ -17,7 +17,7 @@ import body_tools
 
 
 def state_publisher(node, model_file):
-    """Only the links, with no checks, and right only for hinges with no rest rotation, as SR1's are."""
+    """Only the links, with no checks, and right only for hinges with no rest rotation, as ours are."""
     joints = body_tools.load(model_file).joints
     slots = {joint.joint_name: slot for slot, joint in enumerate(joints)}
     axes = np.array([joint.axis for joint in joints])

@@ -4,7 +4,7 @@ Both draw the standard pose from the same eye with the same field of view, on a 
 sample a pixel, into an array. Both have read their meshes and drawn once beforehand. PyBullet gets its
 fastest settings (no segmentation mask, a far light), and a floor about as wide as ours, without which no
 shadow would show. It uses one thread, so the target is judged on one of ours. `--save FOLDER` keeps both
-pictures for comparison.
+pictures for comparison. Without the reference models, the demo model stands in for HRP-4C.
 """
 
 import argparse
@@ -20,13 +20,13 @@ import numpy as np
 from PIL import Image
 
 import body_tools
-from benchmarks.timing import interleave, print_target, print_times, shared
+from benchmarks.models import DEMO, HRP4C_VRML, reference
+from benchmarks.timing import interleave, print_target, print_times
 from body_tools.formats.export import export
 from body_tools.geometry.transforms import quaternion_from_rotation
 from body_tools.pictures import View, render
 from body_tools.scene import ResourceManager
 
-HRP4C = "field-models/hrp4c/HRP4Cmain.wrl"
 WIDTH, HEIGHT = 1280, 960
 OURS, PEER = "body_tools, one thread", "PyBullet"
 
@@ -105,7 +105,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--save", type=Path, metavar="FOLDER")
     folder = parser.parse_args().save
-    body, resources = body_tools.load(shared(HRP4C)), ResourceManager()
+    label, path = reference("HRP-4C", HRP4C_VRML) or DEMO
+    body, resources = body_tools.load(path), ResourceManager()
 
     def ours(**options):
         return lambda _: render(body, size=(WIDTH, HEIGHT), resources=resources, **options)
@@ -117,15 +118,15 @@ def main():
     }
     picture = contestants[OURS](None)
     with tempfile.TemporaryDirectory() as scratch, silenced():
-        export(body, "urdf", Path(scratch, "hrp4c.urdf"))
-        contestants[PEER] = pybullet_renderer(body, Path(scratch, "hrp4c.urdf"), picture)
+        export(body, "urdf", Path(scratch, "robot.urdf"))
+        contestants[PEER] = pybullet_renderer(body, Path(scratch, "robot.urdf"), picture)
         theirs = np.array(contestants[PEER](None), np.uint8).reshape(HEIGHT, WIDTH, 4)
     if folder:
         picture.save(folder / "body_tools.png")
         Image.fromarray(theirs).save(folder / "pybullet.png")
 
     times = interleave(contestants, [None], rounds=9)
-    print_times(f"HRP-4C at {WIDTH}x{HEIGHT} with shadows", times)
+    print_times(f"{label} at {WIDTH}x{HEIGHT} with shadows", times)
     print_target("time against PyBullet's", np.median(times[OURS]) / np.median(times[PEER]), at_most=1)
 
 

@@ -20,12 +20,14 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 import body_tools
-from benchmarks.timing import PROJECT, SR1, shared
+from benchmarks.models import sr1_or_demo
+from benchmarks.timing import PROJECT
 from body_tools.ros.conversions import joint_state_message, pose_message
 from body_tools.ros.processes import parameter_arguments, private_ros_environment, running_nodes
 from body_tools.ros.rclpy_private import take_message
 
 RATE = 1000
+MODEL = sr1_or_demo()
 
 
 def join_private_domain():
@@ -43,7 +45,7 @@ def make_this_process_real_time():
 
 @contextmanager
 def our_nodes(*programs, **parameters):
-    values = {"model_file": str(shared(SR1)), **parameters}
+    values = {"model_file": str(MODEL.path), **parameters}
     arguments = [word for name, value in values.items() for word in parameter_arguments(name, value)]
     with open(os.devnull, "wb") as log, running_nodes(programs, arguments, log) as processes:
         yield processes
@@ -73,7 +75,7 @@ class Driver:
     """Works on serialised messages, so that it is cheap. A delay ends when DDS hands /tf over."""
 
     def __init__(self):
-        body = body_tools.load(shared(SR1))
+        body = body_tools.load(MODEL.path)
         node = rclpy.create_node("driver")
         self.publisher = node.create_publisher(JointState, "joint_states", 10)
         self._tf = node.create_subscription(TFMessage, "/tf", print, 2000, raw=True)
@@ -115,7 +117,7 @@ class Driver:
 
 def typical_requests():
     """Each service's type and a request. The joints come from the driver."""
-    body = body_tools.load(shared(SR1))
+    body = body_tools.load(MODEL.path)
     lowered = body.T_world_root.copy()
     lowered[2, 3] -= 0.03
     target = PoseStamped(pose=pose_message(lowered))

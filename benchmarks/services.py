@@ -1,4 +1,4 @@
-"""Service round trips on SR1 while joint states stream at 1 kHz.
+"""Service round trips on SR1, or else the demo model, while joint states stream at 1 kHz.
 
 The peer is a plain rclpy service of the same type that returns our own reply, ready made.
 """
@@ -16,6 +16,7 @@ OURS, PEER = "body_tools", "ready-made reply"
 
 
 def main():
+    print(f"Services on {rig.MODEL.label}")
     rig.join_private_domain()
     requests = rig.typical_requests()
     with (

@@ -16,7 +16,7 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
 from benchmarks import rig
-from benchmarks.timing import SR1, print_target, shared
+from benchmarks.timing import print_target
 
 PROGRAMS = "body_state_publisher", "body_query_server"
 WARM_UP = 60
@@ -55,13 +55,14 @@ def pester(stop, rounds, reloads):
         rounds.value += 1
         if time.monotonic() - last_reload > RELOAD_PERIOD:
             assert not reload(srv.ReloadModel.Request(model_file="/no/such.body")).success
-            assert reload(srv.ReloadModel.Request(model_file=str(shared(SR1)))).success
+            assert reload(srv.ReloadModel.Request(model_file=str(rig.MODEL.path))).success
             reloads.value += 1
             last_reload = time.monotonic()
 
 
 def main():
     minutes = int(sys.argv[1]) if sys.argv[1:] else 20
+    print(f"{rig.MODEL.label} for {minutes} minutes")
     rig.join_private_domain()
     driver, spawn = rig.Driver(), multiprocessing.get_context("spawn")
     rig.make_this_process_real_time()

@@ -1,4 +1,4 @@
-"""SR1's joint states to TF at 1 kHz for 30 s, beside a plain rclpy publisher.
+"""The joint states of SR1, or else the demo model, to TF at 1 kHz for 30 s, beside a plain rclpy publisher.
 
 Ours runs at its defaults, so it also checks each message and publishes center_of_mass and base_footprint.
 CPU time is the whole process's, for each message that it delivered. The run with queries is held to the
@@ -16,7 +16,7 @@ import numpy as np
 import rclpy
 
 from benchmarks import rig
-from benchmarks.timing import SR1, duration, print_target, shared
+from benchmarks.timing import duration, print_target
 
 SECONDS = 30
 STATE, QUERY = "body_state_publisher", "body_query_server"
@@ -60,8 +60,9 @@ def time_to_first_tf(start):
 
 def main():
     def plain_node():
-        return rig.python_process("benchmarks.plain_nodes", "state_publisher", shared(SR1))
+        return rig.python_process("benchmarks.plain_nodes", "state_publisher", rig.MODEL.path)
 
+    print(f"Joint states of {rig.MODEL.label} to TF")
     print(f"  first TF: body_tools {time_to_first_tf(lambda: rig.our_nodes(STATE))}", end="")
     print(f", plain rclpy {time_to_first_tf(plain_node)}")
     rig.join_private_domain()
