@@ -1,4 +1,3 @@
-# Checked with actionlint. It has not run yet.
 name: ROS 2 Jazzy
 
 on:
