@@ -9,7 +9,9 @@ REFERENCES ?= $(if $(SOURCED)$(PINS),,references)
 SOURCED := $(shell $(PYTHON) -c "import importlib.util as u; print('yes' if u.find_spec('rclpy') and '$(AMENT_PREFIX_PATH)' else '')")
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check $(PINS)
-KERNELS := $(shell find body_tools -name '*.pyx' -o -name '*.pxd')
+KERNELS := $(shell find body_tools -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
+# On all cores; ARGS=-n0 runs in one process. Without cached bytecode, each node would compile the package.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) -m pytest --numprocesses logical --dist worksteal
 # Switching between a sourced ROS and the wheels needs a new environment.
 ENVIRONMENT := $(VENV)/made-for-$(if $(SOURCED),sourced-$(ROS_DISTRO),$(WHEELS)-wheels)
 
@@ -17,9 +19,10 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # Left by another environment's ROS wheels, this would stop ours from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo test lint bench clean
+.PHONY: setup demo quick test lint bench clean
 .NOTPARALLEL:
 
+# setup.py decides what to compile again, so it runs every time.
 setup: $(VENV)/installed
 	@$(RUN) setup.py --quiet build_ext --inplace
 	@$(RUN) -m body_tools.ros.entry generate_types
@@ -27,8 +30,13 @@ setup: $(VENV)/installed
 demo: setup
 	@$(RUN) -m body_tools demo $(if $(MODEL),"$(MODEL)")
 
-test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
-	$(RUN) -m pytest $(ARGS)
+quick test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
+
+quick:
+	$(PYTEST) -m "not slow and not reference" $(ARGS)
+
+test:
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(VENV)/bin/ruff check .

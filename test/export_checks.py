@@ -46,20 +46,23 @@ def assert_close(got, wanted, what="", tolerance=1e-12):
         assert got == wanted, what
 
 
-def parts_of(shapes):
-    """The loaded shapes. A file that cannot be read stands for itself."""
+def parts_of(shapes, lacks_meshes=False):
+    """The loaded shapes. Where a model is known to lack meshes, a file that is absent stands for itself."""
     parts = []
     for shape in shapes:
         try:
             parts += load_shapes([shape])
         except body_tools.ModelError:
+            if not lacks_meshes or shape.geometry.path.exists():
+                raise
             parts.append(shape)
     return parts
 
 
 @functools.cache
 def _pixel_digest(path):
-    pixels = ResourceManager(skip_unreadable=True).image(path)
+    """None for a file that is absent. One that is there must be readable."""
+    pixels = ResourceManager().image(path) if Path(path).exists() else None
     return None if pixels is None else (pixels.shape, zlib.crc32(pixels))
 
 
@@ -89,7 +92,7 @@ def _record(record):
     return asdict(replace(record, location=None))
 
 
-def assert_same_body(got, wanted):
+def assert_same_body(got, wanted, lacks_meshes=False):
     assert (got.name, got.link_names, got.joint_names) == (wanted.name, wanted.link_names, wanted.joint_names)
     assert list(got.frames) == list(wanted.frames)
     for mine, theirs in zip(got.links, wanted.links, strict=True):
@@ -97,7 +100,8 @@ def assert_same_body(got, wanted):
             assert_close(getattr(mine, name), getattr(theirs, name), f"{theirs.name}.{name}")
         for name in ("visual_shapes", "collision_shapes"):
             shapes = (
-                [_shape_data(part) for part in parts_of(getattr(link, name))] for link in (mine, theirs)
+                [_shape_data(part) for part in parts_of(getattr(link, name), lacks_meshes)]
+                for link in (mine, theirs)
             )
             assert_close(*shapes, f"{theirs.name}.{name}")
     for name in ("devices", "feet"):
@@ -161,34 +165,34 @@ def _used_vertices(mesh):
     return mesh.vertices[np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0]
 
 
-def points_of(shapes):
-    parts = [part for part in parts_of(shapes) if not isinstance(part.geometry, MeshFile)]
+def points_of(shapes, lacks_meshes=False):
+    parts = [part for part in parts_of(shapes, lacks_meshes) if not isinstance(part.geometry, MeshFile)]
     meshes = [(part.transform, part.tessellate()) for part in parts]
     return np.vstack([np.empty((0, 3)), *(transform_points(T, _used_vertices(m)) for T, m in meshes)])
 
 
-def _as_colliding(shapes):
+def _as_colliding(shapes, lacks_meshes):
     """For collision, a round primitive is the exact solid, however few divisions it is drawn with."""
     return [
         replace(part, geometry=replace(part.geometry, divisions=40))
         if hasattr(part.geometry, "divisions")
         else part
-        for part in parts_of(shapes)
+        for part in parts_of(shapes, lacks_meshes)
     ]
 
 
-def assert_same_shapes(got, wanted):
+def assert_same_shapes(got, wanted, lacks_meshes=False):
     """Each link of `wanted` has shapes that reach as far in `got`, which was read from a URDF."""
     for link in wanted.links:
         seen = [s for s in link.visual_shapes if s.appearance is None or s.appearance.transparency < 1]
-        _assert_same_bounds(got.link(link.name).visual_shapes, seen, link.name)
-        solids = (_as_colliding(one.collision_shapes) for one in (got.link(link.name), link))
-        _assert_same_bounds(*solids, link.name)
+        _assert_same_bounds(got.link(link.name).visual_shapes, seen, link.name, lacks_meshes)
+        solids = (_as_colliding(one.collision_shapes, lacks_meshes) for one in (got.link(link.name), link))
+        _assert_same_bounds(*solids, link.name, lacks_meshes)
 
 
-def _assert_same_bounds(got, wanted, what):
+def _assert_same_bounds(got, wanted, what, lacks_meshes):
     """Within what two ways to cut one curved solid into triangles differ by."""
-    got, wanted = points_of(got), points_of(wanted)
+    got, wanted = points_of(got, lacks_meshes), points_of(wanted, lacks_meshes)
     assert bool(len(got)) == bool(len(wanted)), what
     if len(wanted):
         slack = 0.02 * np.ptp(wanted, axis=0).max() + 1e-6

@@ -1,11 +1,11 @@
 """Bodies for the IK tests, and a judge of answers that shares no code with the solver."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
+from model_files import G1
 from scipy.spatial.transform import Rotation
-from shared_models import shared
+from shared_models import SR1
 
 import body_tools
 from benchmarks.ik_sweep import pose_errors, reference_pose, within_limits
@@ -20,16 +20,13 @@ HANDS = ("L_WRIST_R", "R_WRIST_R")
 THIGH = 0.36
 
 HUMANOIDS = (
-    "reference/models/SR1/SR1.body",
+    "demo",
+    G1,
+    SR1,
     "reference/models/HRP4C/HRP4C.body",
     "reference/models/GR001/GR001.body",
     "field-models/jaxon/src/jsk_choreonoid/share/model/JAXON_RED_WITH_BUSH/jaxon_red.yaml",
 )
-
-
-@cache
-def load_shared(path):
-    return body_tools.load(shared(path))
 
 
 def pose(position=(0, 0, 0), turn=(0, 0, 0)):

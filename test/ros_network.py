@@ -6,8 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import body_tools_msgs.srv
 import numpy as np
@@ -19,13 +20,13 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from ros_domains import private_domain
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
 from shared_models import PROJECT, matrix_of
 from tf2_msgs.msg import TFMessage
 
 from body_tools.ros.entry import PARENT_VARIABLE
-from body_tools.ros.processes import private_ros_environment
 
 STATE, QUERY, POSE = "body_state_publisher", "body_query_server", "body_pose_publisher"
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -33,6 +34,11 @@ SECOND = 10**9
 # Generous, for a loaded machine: a passing test never waits this long.
 PATIENCE = 60.0
 
+# Jazzy reads the first variable, and Kilted the second.
+_CLIENT_PROFILE = dict.fromkeys(
+    ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"),
+    str(PROJECT / "test/ros/client_profile.xml"),
+)
 _SERVICE_TYPES = {
     name.lower(): kind for name, kind in vars(body_tools_msgs.srv).items() if isinstance(kind, type)
 }
@@ -125,9 +131,11 @@ class Network:
 
     def __init__(self, folder):
         self.folder, self.processes = folder, []
+        self._held = ExitStack()
+        domain = self._held.enter_context(private_domain())
         self.environment = {
             **os.environ,
-            **private_ros_environment(),
+            **domain,
             "PYTHONPATH": os.pathsep.join([str(PROJECT), os.environ.get("PYTHONPATH", "")]),
             # So that the nodes end even if the tests are killed.
             PARENT_VARIABLE: str(os.getpid()),
@@ -135,8 +143,11 @@ class Network:
             "XDG_CACHE_HOME": str(folder / "cache"),
         }
         self._context = rclpy.Context()
-        self._context.init([], initialize_logging=False, domain_id=int(self.environment["ROS_DOMAIN_ID"]))
-        self.node = rclpy.create_node("test_client", context=self._context, start_parameter_services=False)
+        with mock.patch.dict(os.environ, {**_CLIENT_PROFILE, **os.environ, **domain}):
+            self._context.init([], initialize_logging=False)
+            self.node = rclpy.create_node(
+                "test_client", context=self._context, start_parameter_services=False
+            )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._clients, self._publishers = {}, {}
@@ -156,6 +167,7 @@ class Network:
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
+        self._held.close()
         assert not [process.log for process in self.processes if "Traceback" in process.log]
 
     def run(self, *command):

@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from independent_results import results
+from model_files import model_path
 from numpy.testing import assert_allclose
-from shared_models import PROJECT, SR1, expected, shared
+from shared_models import PROJECT, SR1
 from small_models import ARM, saved
 
 import body_tools
@@ -16,21 +18,31 @@ from body_tools.cli.main import COMMANDS, main
 DEMO = str(body_tools.DEMO_MODEL)
 
 
-def test_info(capsys):
-    assert main(["info", str(shared(SR1)), "--json"]) == 0
+@pytest.mark.parametrize("model", ["demo", SR1])
+def test_info(capsys, model):
+    assert main(["info", str(model_path(model)), "--json"]) == 0
     info = json.loads(capsys.readouterr().out)
-    assert [joint["name"] for joint in info["joints"]] == expected(SR1)["joints_by_id"]
-    assert info["link_group"] == expected(SR1)["link_group"]
+    assert [joint["name"] for joint in info["joints"]] == results(model)["joints_by_id"]
+    assert info["link_group"] == results(model)["link_group"]
     assert main(["info", DEMO, "--key", "walking"]) == 0
     assert json.loads(capsys.readouterr().out)["step_time"] == 0.8
     assert main(["info", DEMO]) == 0
     assert "WAIST from L_ANKLE_R, R_ANKLE_R" in capsys.readouterr().out
 
 
-def test_fk_equals_choreonoids(capsys):
-    case = expected(SR1)["fk"][-1]
+@pytest.mark.parametrize("model", ["demo", SR1])
+def test_fk_equals_the_expected_one(capsys, model):
+    case = results(model)["fk"][-1]
     assert (
-        main(["fk", str(shared(SR1)), "--json", "-j", *(f"{n}={value}" for n, value in case["q"].items())])
+        main(
+            [
+                "fk",
+                str(model_path(model)),
+                "--json",
+                "-j",
+                *(f"{n}={value}" for n, value in case["q"].items()),
+            ]
+        )
         == 0
     )
     frames = json.loads(capsys.readouterr().out)["frames"]

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 import pytest
 from collision_models import coal_distance, coal_shape
-from shared_models import every_model, expected, pose_of, shared
+from model_files import load_model
+from shared_models import every_model, expected, must_load, pose_of, shared
 
 import body_tools
 from body_tools.collision import CollisionChecker, CollisionRule
@@ -18,17 +19,15 @@ from body_tools.geometry.transforms import transform_points
 from body_tools.model.body import Body
 
 WITHOUT_MESHES = "jaxon_red.yaml"
-REFUSED = "reference/cases/sub_body_unloadable.body"
+# Here that is a collision, while coal measures to the mesh's surface.
+HAVE_PRIMITIVES_INSIDE_MESHES = ("example/panda.urdf", "example/talos_reduced.urdf")
 
 
 def with_key(key):
     """Leaves out the model with no meshes, and the one whose failed SubBody Choreonoid goes on without."""
-    return [
-        model
-        for model in every_model()
-        if not isinstance(model, str)
-        or (expected(model).get(key) and not model.endswith((WITHOUT_MESHES, REFUSED)))
-    ]
+    return every_model(
+        lambda model: must_load(model) and expected(model).get(key) and WITHOUT_MESHES not in model
+    )
 
 
 def links_without_their_mesh(body):
@@ -126,10 +125,17 @@ def as_coal_has_it(link):
 
 
 @pytest.mark.parametrize(
-    ("model", "count"), [("reference/models/HRP4C/HRP4C.body", 5), ("field-models/hrp4c/HRP4Cmain.wrl", 2)]
+    ("model", "count"),
+    [
+        ("demo", 5),
+        ("example/panda.urdf", 10),
+        ("example/talos_reduced.urdf", 1),
+        ("reference/models/HRP4C/HRP4C.body", 5),
+        ("field-models/hrp4c/HRP4Cmain.wrl", 2),
+    ],
 )
-def test_distances_on_hrp4c_equal_coals(model, count):
-    body = body_tools.load(shared(model))
+def test_distances_on_real_robots_equal_coals(model, count):
+    body = load_model(model)
     body = Body(body.name, [as_coal_has_it(link) for link in body.links], additional=body.additional)
     checker = CollisionChecker(body)
     shapes = {link.name: list(map(coal_shape, link.collision_shapes)) for link in body.links}
@@ -142,5 +148,9 @@ def test_distances_on_hrp4c_equal_coals(model, count):
         for first, second, distance, *_ in everything:
             parts = itertools.product(shapes[first], shapes[second])
             coals = min(coal_distance(a, T[first], b, T[second]) for a, b in parts)
-            assert distance == pytest.approx(coals, abs=1e-6)
+            if distance == 0 and coals > 1e-6 and model in HAVE_PRIMITIVES_INSIDE_MESHES:
+                a, b = body.link(first).collision_shapes, body.link(second).collision_shapes
+                assert cause_of_contact(a, T[first], b, T[second]) == "one inside the other"
+            else:
+                assert distance == pytest.approx(coals, abs=1e-6)
         assert checker.nearest(q).distance == pytest.approx(everything[0].distance, abs=1e-8)

@@ -1,4 +1,4 @@
-"""Every reference model, in each format."""
+"""Our own models, real URDF robots and every sound reference model, in each format."""
 
 import functools
 
@@ -10,7 +10,8 @@ from export_checks import (
     assert_urdfdom_accepts,
     pairs_left_by,
 )
-from shared_models import every_model, shared
+from model_files import EXAMPLE_MODELS, OWN_MODELS, model_path
+from shared_models import MESHES_ARE_MISSING, every_model, must_load
 
 import body_tools
 from body_tools.formats.export import export
@@ -19,22 +20,20 @@ from body_tools.formats.export import export
 JAXON_WITHOUT_BUSHES = (
     "field-models/jaxon/src/rtmros_choreonoid/jvrc_models/JAXON_JVRC/JAXON_JVRCmain_hrpsys.wrl"
 )
+MODELS = [*OWN_MODELS, *EXAMPLE_MODELS, *every_model(must_load), JAXON_WITHOUT_BUSHES]
+# A Body file has no mimic joints, so this one's offset cannot come back. Panda has one with no offset.
+MODELS.remove("own/gripper.urdf")
+LACK_A_MESH = {*MESHES_ARE_MISSING, JAXON_WITHOUT_BUSHES, "reference/cases/resource_missing.body"}
 
 
-def is_loadable(model):
-    """The few cases that are meant to be refused have nothing to export."""
-    if not isinstance(model, str) or not model.startswith("reference/cases/"):
-        return True
-    try:
-        body_tools.load(shared(model))
-    except body_tools.ModelError:
-        return False
-    return True
+@pytest.fixture(scope="module", params=MODELS)
+def model(request):
+    return request.param
 
 
-@pytest.fixture(scope="module", params=[*filter(is_loadable, every_model()), JAXON_WITHOUT_BUSHES])
-def body(request):
-    return body_tools.load(shared(request.param))
+@pytest.fixture(scope="module")
+def body(model):
+    return body_tools.load(model_path(model))
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +50,10 @@ def test_pinocchio_finds_our_frames_and_centre_of_mass(body, exported):
     assert_pinocchio_agrees(body, exported("urdf"))
 
 
-def test_the_urdf_has_the_shapes_where_they_were(body, exported):
+def test_the_urdf_has_the_shapes_where_they_were(model, body, exported):
     again = body_tools.load(exported("urdf"))
     assert again.joint_names == body.joint_names
-    assert_same_shapes(again, body)
+    assert_same_shapes(again, body, model in LACK_A_MESH)
 
 
 def test_the_srdf_leaves_exactly_our_pairs(body, exported):
@@ -62,7 +61,7 @@ def test_the_srdf_leaves_exactly_our_pairs(body, exported):
     assert pairs_left_by(exported("urdf"), exported("srdf")) == ours
 
 
-def test_the_body_file_loads_back_equal(body, exported):
+def test_the_body_file_loads_back_equal(model, body, exported):
     again = body_tools.load(exported("body"))
-    assert_same_body(again, body)
+    assert_same_body(again, body, model in LACK_A_MESH)
     assert again.info == body.info

@@ -6,7 +6,16 @@ import xml.etree.ElementTree as ElementTree
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from shared_models import every_model, expected, matrix_of, pose_of, shared
+from shared_models import (
+    LOADS_ONLY_HERE,
+    MESHES_ARE_MISSING,
+    every_model,
+    expected,
+    matrix_of,
+    must_load,
+    pose_of,
+    shared,
+)
 
 from body_tools import ModelError
 from body_tools.collision import CollisionChecker
@@ -15,18 +24,12 @@ from body_tools.geometry.shapes import load_shapes
 from body_tools.geometry.transforms import transform, transform_points
 from body_tools.model.additional import LinkGroup
 
-JAXON_SIDECAR = "field-models/jaxon/src/jsk_choreonoid/share/model/JAXON_RED_WITH_BUSH/jaxon_red.yaml"
-JAXON_VRML = "field-models/jaxon/src/rtmros_choreonoid/jvrc_models/JAXON_JVRC/JAXON_JVRCmain_hrpsys_bush.wrl"
-
-# Where body_tools differs on purpose. test_differences.py holds what it does instead.
-LOADS_ONLY_HERE = {"reference/cases/error_unknown_node.body", "reference/cases/resource_missing.body"}
-REFUSED_ONLY_HERE = {"reference/cases/sub_body_unloadable.body"}
+# Where body_tools differs on purpose, beside those in shared_models.py.
 AXIS_IS_NORMALISED = {"reference/cases/joint_axis_not_unit.body"}
 PRISMATIC_POSE_IN_METRES = {
     "reference/cases/standard_pose_prismatic.body",
     "reference/cases/version_1_0.body",
 }
-MESHES_ARE_MISSING = {JAXON_SIDECAR, JAXON_VRML}
 BEGIN_CAP_IS_READ = ("reference/cases/primitives.body", "EXTRUSION_SNAKE_CAPS")
 
 DEVICE_TYPES = {
@@ -47,7 +50,7 @@ def close(ours, theirs, what, tolerance=1e-9):
 @pytest.mark.parametrize("model", every_model())
 def test_agrees_with_choreonoid(model):
     theirs = expected(model)
-    if model in REFUSED_ONLY_HERE or not (theirs["loaded"] or model in LOADS_ONLY_HERE):
+    if not must_load(model):
         with pytest.raises(ModelError) as refusal:
             load(shared(model))
         assert refusal.value.line

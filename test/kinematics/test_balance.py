@@ -15,10 +15,11 @@ from ik_models import (
     chain,
     changed,
     joint,
-    load_shared,
     placed,
     pose,
 )
+from model_files import load_model
+from shared_models import SR1
 
 from benchmarks.ik_sweep import is_near, reference_pose, within_limits
 from body_tools import Balance, Body, IKError, IKSolver
@@ -49,9 +50,9 @@ def with_right_foot_lifted():
     return IKSolver(MANNEQUIN, "r_sole").solve(at_rest("r_sole", shift=0.05 * Z)).q
 
 
-@pytest.fixture(params=["demo", *HUMANOIDS])
+@pytest.fixture(params=HUMANOIDS)
 def body(request):
-    return MANNEQUIN if request.param == "demo" else load_shared(request.param)
+    return load_model(request.param)
 
 
 @pytest.mark.parametrize("over", ["middle", "left", "right", "point"])
@@ -108,8 +109,9 @@ def test_left_and_right_do_not_come_from_the_order_of_the_list():
         assert [placed(each, foot, result)[1, 3] for foot in FEET] == pytest.approx([0.09, -0.21], abs=1e-6)
 
 
+@pytest.mark.reference
 def test_sr1s_floor_is_9_cm_up():
-    sr1 = load_shared(HUMANOIDS[0])
+    sr1 = load_model(SR1)
     balance, floor = Balance(sr1), at_rest("l_sole", sr1)[2, 3]
     assert floor == pytest.approx(0.09, abs=0.005)
     for under in ("center_of_mass", "middle", "left", "right"):

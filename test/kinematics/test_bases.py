@@ -13,9 +13,9 @@ from ik_models import (
     chain,
     changed,
     joint,
-    load_shared,
     pose,
 )
+from model_files import load_model
 
 from benchmarks.ik_sweep import random_poses, reference_pose
 from body_tools import IKSolver
@@ -80,7 +80,7 @@ def test_a_fixed_root_never_moves():
 
 @pytest.mark.parametrize("path", HUMANOIDS)
 def test_the_waist_moves_with_both_feet_held(path):
-    body = load_shared(path)
+    body = load_model(path)
     solver = IKSolver(body, body.root.name, [foot.link for foot in body.feet])
     rng, root = np.random.default_rng(1), pose((5, -2, 1), (0, 0, 2))
     height = np.linalg.norm(at_rest(body.feet[0].link, body)[:3, 3] - body.T_world_root[:3, 3])

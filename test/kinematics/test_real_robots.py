@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
-from ik_models import load_shared
+from model_files import load_model, model_path
 
 import body_tools
-from benchmarks.ik_sweep import CHAINS, EXAMPLE_ROBOTS, is_near, random_poses, sweep
+from benchmarks.ik_sweep import CHAINS, DEMO_CHAINS, MORE_ROBOTS, is_near, leaf_chains, random_poses, sweep
 
 
-@pytest.mark.parametrize("path", CHAINS)
-def test_reachable_targets_are_solved(path):
-    for base, link in CHAINS[path]:
-        tally = sweep(load_shared(path), base, link, 1000)
+@pytest.mark.parametrize("model", ["demo", *(f"example/{name}" for name in MORE_ROBOTS), *CHAINS])
+def test_reachable_targets_are_solved(model):
+    body = load_model(model)
+    chains = {"demo": DEMO_CHAINS, **CHAINS}.get(model) or leaf_chains(body)
+    assert chains
+    for base, link in chains:
+        tally = sweep(body, base, link, 1000)
         assert tally.solved >= 999
         assert tally.false_successes == 0
 
@@ -26,12 +29,8 @@ def test_reachable_targets_are_solved(path):
 )
 def test_pinocchio_agrees(name, link):
     pinocchio = pytest.importorskip("pinocchio")
-    if not (EXAMPLE_ROBOTS / name).exists():
-        pytest.skip("example-robot-data is absent")
-    body, model = (
-        body_tools.load(EXAMPLE_ROBOTS / name),
-        pinocchio.buildModelFromUrdf(str(EXAMPLE_ROBOTS / name)),
-    )
+    path = model_path(f"example/{name}")
+    body, model = body_tools.load(path), pinocchio.buildModelFromUrdf(str(path))
     data, order = model.createData(), [body.joint_index(joint) for joint in model.names[1:]]
 
     def fk(q):

@@ -14,11 +14,11 @@ from ik_models import (
     chain,
     changed,
     joint,
-    load_shared,
     placed,
     pose,
     without_limits,
 )
+from model_files import load_model
 
 from benchmarks.ik_sweep import random_poses, reachable_targets, reference_pose
 from body_tools import IKError, IKSolver
@@ -124,18 +124,18 @@ def test_a_knee_with_a_reversed_axis_also_bends_forward():
 @pytest.mark.parametrize("limited", [True, False])
 @pytest.mark.parametrize("path", HUMANOIDS)
 def test_real_humanoids_crouch_from_straight_legs(path, limited):
-    body = load_shared(path) if limited else without_limits(load_shared(path))
+    body = load_model(path) if limited else without_limits(load_model(path))
     solver = IKSolver(body, body.root.name, [foot.link for foot in body.feet])
     straight = np.clip(0, body.lower_limits, body.upper_limits)
     leg = body.T_world_root[2, 3] - reference_pose(body, body.feet[0].link, straight)[2, 3]
-    knees = [name for name in solver.movable_joints if "KNEE" in name or name.endswith("LEG_JOINT3")]
+    knees = [name for name in solver.movable_joints if "KNEE" in name.upper() or name.endswith("LEG_JOINT3")]
     assert len(knees) == 2
     for drop in (0.001, 0.01, 0.1):
         target = pose((0, 0, -drop * leg)) @ body.T_world_root
         result = solver.solve(target, straight)
         assert_solves(solver, result, target, straight)
         assert not result.restarted
-        for knee in knees:
+        for knee in (body.joints[body.joint_index(name)].name for name in knees):
             assert placed(body, knee, result)[0, 3] > reference_pose(body, knee, straight)[0, 3]
 
 

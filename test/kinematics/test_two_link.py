@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from ik_models import (
-    HUMANOIDS,
     MANNEQUIN,
     X,
     Y,
@@ -12,7 +11,6 @@ from ik_models import (
     at_rest,
     chain,
     joint,
-    load_shared,
     node_path,
     origin,
     placed,
@@ -20,7 +18,9 @@ from ik_models import (
     turn_of,
     without_limits,
 )
+from model_files import load_model
 from scipy.spatial.transform import Rotation
+from shared_models import SR1
 
 from benchmarks.ik_sweep import reachable_targets
 from body_tools import IKError, IKSolver, InputError, SceneNode
@@ -125,8 +125,9 @@ def test_on_a_body_every_reachable_target_is_solved_without_iteration(link):
         assert not any("ANKLE" in name or "WRIST" in name for name in result.moved_joints)
 
 
+@pytest.mark.reference
 def test_on_sr1_whose_hip_yaw_lies_along_the_thigh():
-    solver = IKSolver(load_shared(HUMANOIDS[0]), "RLEG_ANKLE_R", method="two_link")
+    solver = IKSolver(load_model(SR1), "RLEG_ANKLE_R", method="two_link")
     for target in reachable_targets(solver, 300):
         assert_solves(solver, solver.solve(target), target, orientation=False)
 

@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from model_files import G1, model_path
 from PIL import Image
-from shared_models import PROJECT, SR1, shared
+from ros_domains import one_demo_at_a_time
+from shared_models import PROJECT, SR1
 from small_models import ARM, saved
 
 
@@ -18,7 +20,8 @@ def demo(folder, *arguments):
         str(folder / "demo.png"),
         *map(str, arguments),
     ]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=240, cwd=PROJECT)
+    with one_demo_at_a_time():
+        done = subprocess.run(command, capture_output=True, text=True, timeout=240, cwd=PROJECT)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -29,9 +32,10 @@ def test_the_readme_shows_the_real_output(tmp_path):
     assert len(Image.open(tmp_path / "demo.png").getcolors(2**24)) > 100
 
 
-def test_the_soles_rise_in_tf_as_the_waist_sinks(tmp_path):
-    report = json.loads(demo(tmp_path, shared(SR1), "--json"))
-    assert len(report["frames"]) == 2 and report["collisions"]["pair_count"] == 345
+@pytest.mark.parametrize(("model", "pair_count"), [(G1, 409), (SR1, 345)])
+def test_the_soles_rise_in_tf_as_the_waist_sinks(tmp_path, model, pair_count):
+    report = json.loads(demo(tmp_path, model_path(model), "--json"))
+    assert len(report["frames"]) == 2 and report["collisions"]["pair_count"] == pair_count
     for sole in report["frames"].values():
         assert sole["after"][2] - sole["before"][2] == pytest.approx(report["ik"]["lowered_by"], abs=1e-5)
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from model_files import EXAMPLE_MODELS, OWN_MODELS, model_path
 from numpy.testing import assert_allclose
 from rclpy.serialization import deserialize_message, serialize_message
 from ros_network import SECOND, edge, joint_state, matrix, named, nanoseconds_of
-from shared_models import every_model, matrix_of, shared
+from shared_models import every_model, matrix_of, must_load
 from tf2_msgs.msg import TFMessage
 
 import body_tools
@@ -78,12 +79,9 @@ def test_the_stream_agrees_with_fk(seed, prefix, stamp):
         assert_allclose(poses[joint.parent] @ matrix(found), poses[joint.name], atol=1e-12)
 
 
-@pytest.mark.parametrize("model", every_model())
-def test_tf_of_every_reference_model_is_one_tree_that_agrees_with_fk(model):
-    try:
-        body = body_tools.load(shared(model))
-    except body_tools.ModelError:
-        pytest.skip("the model is one of the faulty ones")
+@pytest.mark.parametrize("model", [*OWN_MODELS, *EXAMPLE_MODELS, *every_model(must_load)])
+def test_tf_of_every_model_is_one_tree_that_agrees_with_fk(model):
+    body = body_tools.load(model_path(model))
     plan, q = plan_tf(body, "", FrameSwitches()), body.with_mimics(np.sin(np.arange(len(body.joints))))
     measured = MeasuredJoints(body.joint_names)
     measured.update(serialize_message(joint_state(named(body, q), SECOND)), 0, 0)

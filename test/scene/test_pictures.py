@@ -2,9 +2,10 @@ import dataclasses
 
 import numpy as np
 import pytest
+from model_files import load_model
 from PIL import Image
 from scene_samples import group, random_tree, solid
-from shared_models import SR1, shared
+from shared_models import SR1
 
 import body_tools
 from body_tools.errors import InputError
@@ -223,11 +224,12 @@ def test_nothing_to_see_is_still_a_picture(geometry):
     assert geometry is not None or "no shapes" in picture.warnings[0]
 
 
-def test_threads_do_not_change_a_pixel_and_the_png_holds_them(tmp_path):
-    body = body_tools.load(shared(SR1))
+@pytest.mark.parametrize("model", ["demo", SR1])
+def test_threads_do_not_change_a_pixel_and_the_png_holds_them(tmp_path, model):
+    body = load_model(model)
     one, three = (render(body, size=(131, 203), shapes="both", threads=count) for count in (1, 3))
-    three.save(tmp_path / "new" / "SR1.PNG")
-    np.testing.assert_array_equal(np.asarray(Image.open(tmp_path / "new" / "SR1.PNG")), one.pixels)
+    three.save(tmp_path / "new" / "robot.PNG")
+    np.testing.assert_array_equal(np.asarray(Image.open(tmp_path / "new" / "robot.PNG")), one.pixels)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,16 @@ def test_colliding_links_are_listed_and_red(tmp_path, capsys):
     assert {"L_KNEE", "R_KNEE"} in map(set, json.loads(capsys.readouterr().out)["colliding"])
 
 
+def test_a_missing_mesh_is_a_warning_and_the_rest_is_drawn(tmp_path, capsys):
+    model = tmp_path / "model.body"
+    lost = "- { type: Resource, uri: lost.stl }\n      - { type: IMU,"
+    model.write_text(DEMO_MODEL.read_text().replace("- { type: IMU,", lost))
+    assert command("--view", "front", "--pick", 90, 120, "--json", model=model) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["pick"]["link"] == "L_HIP_P"
+    assert "lost.stl" in printed.err and "it is not drawn" in printed.err
+
+
 def test_a_model_without_its_visual_meshes_is_drawn_with_warnings(tmp_path, capsys):
     jaxon = shared(
         "field-models/jaxon/src/rtmros_choreonoid/jvrc_models/JAXON_JVRC/JAXON_JVRCmain_hrpsys_bush.wrl"
