@@ -1,4 +1,4 @@
-"""Places in a model file, and remarks about them."""
+"""Warnings and errors about a model file, and the places in the file that they refer to."""
 
 from __future__ import annotations
 
@@ -12,7 +12,12 @@ _MOST_NAMES_LISTED = 60
 
 
 class Location(NamedTuple):
-    """A file and, where known, a line in it, counted from 1."""
+    """A place in a file. As text it reads `file:line`.
+
+    Attributes:
+        file: The file's path.
+        line: The line, counted from 1, or None if it is not known.
+    """
 
     file: str
     line: int | None = None
@@ -22,7 +27,14 @@ class Location(NamedTuple):
 
 
 class Diagnostic(str):
-    """One remark as the text `file:line: cause (fix)`, with its parts as attributes."""
+    """A warning or an error. It is the string `file:line: cause (fix)`, with its parts as attributes.
+
+    Attributes:
+        location: The place that it refers to, or None.
+        cause: What is wrong.
+        fix: What to do about it, or what was done instead. It may be empty.
+        severity: "warning" or "error".
+    """
 
     location: Location | None
     cause: str
@@ -42,14 +54,31 @@ class Diagnostic(str):
 
 
 def nearest_name(name: str, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The valid name that `name` most resembles, letter case aside, or None if none is close."""
+    """Find the valid name that is most like a misspelt one, ignoring letter case.
+
+    Args:
+        name: The name as it was written.
+        valid: The names to choose from.
+        cutoff: The least similarity that counts, from 0 (anything) to 1 (the same), as in `difflib`.
+
+    Returns:
+        The nearest name, or None if none is similar enough.
+    """
     by_folded = {candidate.casefold(): candidate for candidate in valid}
     matches = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
 
 
 def describe_choices(name: str, valid: Iterable[str]) -> str:
-    """Words for an error about the unknown `name`: the nearest valid name, then the valid ones."""
+    """Word the part of an error message that says which names would have been valid.
+
+    Args:
+        name: The unknown name.
+        valid: The names that exist. The first 60 are listed, and the rest are counted.
+
+    Returns:
+        Text such as "did you mean 'HEAD'? valid: HEAD, CHEST".
+    """
     names = list(valid)
     if not names:
         return "there are none"

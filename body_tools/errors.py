@@ -9,11 +9,23 @@ from body_tools.diagnostics import Diagnostic, Location, describe_choices
 
 
 class BodyToolsError(Exception):
-    """Base of every error whose message is meant for the user."""
+    """The base class of every error that body_tools raises on purpose. Its message is meant for the user."""
 
 
 class ModelError(BodyToolsError):
-    """A model, mesh or scene file that cannot be used. The message names file, line and cause."""
+    """A model, mesh, texture or scene file cannot be used. The message names the file, line and cause.
+
+    Args:
+        location: Where the fault is, or None if it is in no file.
+        cause: What is wrong.
+        fix: What to do about it, or empty text.
+
+    Attributes:
+        file: The file's path as text, or None.
+        line: The line, counted from 1, or None if it is not known.
+        cause: What is wrong, without the place and the advice.
+        diagnostic: The same facts as a `Diagnostic` whose severity is "error".
+    """
 
     def __init__(self, location: Location | None, cause: str, fix: str = "") -> None:
         self.diagnostic = Diagnostic(location, cause, fix, "error")
@@ -27,11 +39,17 @@ class ModelError(BodyToolsError):
 
 
 class InputError(BodyToolsError, ValueError):
-    """An argument or request that makes no sense: a wrong shape, a NaN, a zero quaternion."""
+    """An argument is invalid: it has the wrong shape, for example, or holds a NaN or a zero quaternion."""
 
 
 class UnknownNameError(InputError, LookupError):
-    """A link, joint, frame or other name that does not exist."""
+    """No link, joint, frame or other item has the given name. The message suggests the nearest valid name.
+
+    Attributes:
+        kind: What was looked for, such as "link".
+        name: The name that was not found.
+        valid: The names that exist. They are given as any iterable, and kept as a tuple.
+    """
 
     def __init__(self, kind: str, name: str, valid: Iterable[str]) -> None:
         self.kind, self.name, self.valid = kind, name, tuple(valid)

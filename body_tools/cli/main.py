@@ -1,4 +1,4 @@
-"""Parses the command line and turns errors into messages."""
+"""The `body-tools` command: it parses the command line, and turns errors into messages."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 from body_tools.errors import BodyToolsError
 
-# Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
-# Only the chosen one is imported, so that a command without ROS never needs it.
+# Each command's summary, by name. A command is a module in `cli` with `add_arguments(parser)` and
+# `run(arguments)`, which returns the exit status. Only the chosen one is imported, so most need no ROS.
 COMMANDS = {
     "info": "summarise a model",
     "check": "list every problem in a model",
@@ -28,7 +28,19 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0 for yes, 1 for a negative answer (not solved, colliding), 2 for bad input."""
+    """Run one `body-tools` command. Results go to standard output, and errors to standard error.
+
+    Args:
+        argv: The words after the program's name, such as `["info", "robot.body"]`. By default, those of
+            `sys.argv`.
+
+    Returns:
+        The exit status: 0 for success, 1 for a negative answer (not solved, colliding), 2 for bad input, 130
+        after Ctrl-C, and 141 if the reader of the output has gone.
+
+    Raises:
+        SystemExit: The words cannot be parsed (status 2), or `--help` was asked for (status 0).
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="body-tools", description="Choreonoid body models for ROS 2.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -1,4 +1,4 @@
-"""What collision queries answer."""
+"""The results of collision queries."""
 
 from __future__ import annotations
 
@@ -8,9 +8,15 @@ from body_tools.geometry.transforms import Array
 
 
 class Proximity(NamedTuple):
-    """Two links, their distance, and the nearest point of each in the world.
+    """The distance between two links, and the point of each that is nearest to the other.
 
-    Links that collide have distance 0, however deep they overlap, and both points are one that they share.
+    Attributes:
+        first: One link's name.
+        second: The other link's name.
+        distance: The distance in metres. It is 0 for links that collide, however deeply they overlap.
+        first_point: The nearest point of `first` in the world, of shape (3,).
+        second_point: The nearest point of `second`. If the links collide, both points are one point that the
+            links share.
     """
 
     first: str
@@ -21,11 +27,18 @@ class Proximity(NamedTuple):
 
     @property
     def pair(self) -> tuple[str, str]:
+        """The two names, as `(first, second)`."""
         return self.first, self.second
 
 
 class MotionContact(NamedTuple):
-    """Two links that come within the tolerance at `fraction` (0 to 1) of a motion. Nothing touches sooner."""
+    """The first contact along a motion: two links that come within the tolerance of each other.
+
+    Attributes:
+        first: One link's name.
+        second: The other link's name.
+        fraction: How far along the motion that happens, from 0 to 1. No checked pair touches before it.
+    """
 
     first: str
     second: str
@@ -33,4 +46,5 @@ class MotionContact(NamedTuple):
 
     @property
     def pair(self) -> tuple[str, str]:
+        """The two names, as `(first, second)`."""
         return self.first, self.second

@@ -24,7 +24,13 @@ _CHAIN_LEVEL: RuleKind = "disabled_link_chain_level"
 
 
 class PairVerdict(NamedTuple):
-    """Whether a pair is checked, and why, in words. `rule` is the rule that decided it, if one did."""
+    """Says whether a pair of links is checked for collision, and why.
+
+    Attributes:
+        checked: Whether the pair is checked.
+        reason: The reason, in words for the user.
+        rule: The rule that decided it, or None if no rule did.
+    """
 
     checked: bool
     reason: str
@@ -32,10 +38,27 @@ class PairVerdict(NamedTuple):
 
 
 class PairRules:
-    """A body's collision rules, followed by `extra_rules`.
+    """Applies collision rules to one body, to decide which of its link pairs are checked. It reads no mesh.
 
-    A file without rules gets `default_chain_level`: 1 skips parent and child, and 0 checks every pair.
-    Without `self_collision` no pair is checked, and the rules only say which links meet other bodies.
+    Args:
+        body: The body, whose file's rules apply first.
+        extra_rules: Rules to apply after the file's.
+        default_chain_level: The chain level for a file without rules. 1 skips each parent and child, and 0
+            checks every pair.
+        self_collision: If False, no pair is checked, and the rules only say which links are checked against
+            other bodies.
+
+    Attributes:
+        rules: All of the rules in order: the file's or the default one, and then `extra_rules`.
+        uses_default: Whether the file has no rules, so that `default_chain_level` applies.
+        active_links: The sorted names of the links that have a collision shape and are not disabled.
+        disabled_links: The names of the links that a rule takes out of every pair.
+        static_links: The names of the links that only fixed joints join to the world. Two of them are never
+            checked against each other.
+
+    Raises:
+        InputError: An argument or an extra rule is invalid, or more than 3000 links have collision shapes.
+        UnknownNameError: An extra rule has an unknown kind, or names an unknown link.
     """
 
     def __init__(
@@ -77,13 +100,13 @@ class PairRules:
 
     @property
     def pairs(self) -> list[Pair]:
-        """The checked pairs, sorted, each with its names in alphabetical order."""
+        """The checked pairs of link names. The list is sorted, and so is each pair."""
         names = self.active_links
         return [(names[first], names[second]) for first, second in np.argwhere(np.triu(self.matrix)).tolist()]
 
     @cached_property
     def matrix(self) -> NDArray[np.bool_]:
-        """Whether each pair of `active_links` (those with a shape that no rule disables) is checked."""
+        """A symmetric, read-only matrix that is True at [i, j] if `active_links` i and j are checked."""
         rows = {name: row for row, name in enumerate(self.active_links)}
         checked = np.full((len(rows), len(rows)), self.self_collision)
         for rule in self.rules if self.self_collision else ():
@@ -105,7 +128,18 @@ class PairRules:
         return checked
 
     def explain(self, first: str, second: str) -> PairVerdict:
-        """Whether these two links are checked against each other, and which rule or fact decides it."""
+        """Say whether two links are checked against each other, and which rule or fact decides that.
+
+        Args:
+            first: One link's name.
+            second: The other link's name. The order does not change whether the pair is checked.
+
+        Returns:
+            The verdict and its reason.
+
+        Raises:
+            UnknownNameError: The body has no such link.
+        """
         unused = self.explain_link(first), self.explain_link(second)
         if first == second:
             return PairVerdict(False, "a link is not checked against itself")
@@ -128,7 +162,18 @@ class PairRules:
         return PairVerdict(True, "no rule excludes the pair")
 
     def explain_link(self, name: str) -> PairVerdict | None:
-        """Why the link is checked against nothing, not even other bodies. None for an active link."""
+        """Say why a link is not checked against anything, not even against other bodies.
+
+        Args:
+            name: The link's name.
+
+        Returns:
+            The verdict if the link has no collision shape or is disabled. None if it is one of
+            `active_links`.
+
+        Raises:
+            UnknownNameError: The body has no such link.
+        """
         self.body.link_index(name)
         if name not in self._shaped:
             return PairVerdict(False, f"'{name}' has no collision shape")
@@ -137,7 +182,14 @@ class PairRules:
         return None
 
     def describe(self, rule: CollisionRule) -> str:
-        """One of `rules` as a file would have it, and where it comes from."""
+        """Write a rule as a file would have it, followed by where it comes from.
+
+        Args:
+            rule: One of `rules`.
+
+        Returns:
+            Text such as "disabled_links: [HEAD] (robot.body:46)".
+        """
         if rule.kind == _CHAIN_LEVEL:
             value = str(rule.level)
         else:
@@ -174,7 +226,7 @@ class PairRules:
         return neighbours
 
     def _nearby(self, start: str, level: int) -> dict[str, int]:
-        """The links at most `level` joints away, with that count. A free joint is never crossed."""
+        """Map each link within `level` joints of `start` to that count. Free joints are not crossed."""
         steps = {start: 0}
         reached = [start]
         for name in reached:
@@ -188,7 +240,7 @@ class PairRules:
 
 
 def check_switch(name: str, value: object) -> None:
-    """A None or a 0 that slipped in must not turn the checks off."""
+    """Raise InputError unless `value` is a bool, so that a stray None or 0 cannot turn the checks off."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}")
 
@@ -198,7 +250,10 @@ def _enables(rule: CollisionRule) -> bool:
 
 
 def _has_collision_shape(link: Link) -> bool:
-    """A mesh file counts unread, so that a missing one cannot take its link out of the pairs."""
+    """Return True if the link has a collision shape that is not an empty mesh.
+
+    A mesh file counts without being read, so that a missing file cannot take its link out of the pairs.
+    """
     return any(
         not isinstance(shape.geometry, TriangleMesh) or len(shape.geometry.faces)
         for shape in link.collision_shapes
@@ -206,7 +261,7 @@ def _has_collision_shape(link: Link) -> bool:
 
 
 def _checked_rule(rule: CollisionRule, body: Body) -> CollisionRule:
-    """A misspelt name in a file is a warning, but in a caller's rule it is an error."""
+    """Return a caller's rule if it is valid. An unknown link is an error here, though a file only warns."""
     if not isinstance(rule, CollisionRule):
         raise InputError(
             f"a rule must be a CollisionRule, not {rule!r}; parse_collision_rules makes them from text"

@@ -22,7 +22,15 @@ _MOST_VERDICTS_AT_ONCE = 10_000_000
 
 
 class RuleSuggestion(NamedTuple):
-    """No pair is in two lists. `never_touched` gets no rule: a pose that was not drawn may still collide."""
+    """What `suggest_rules` found out about the checked pairs. No pair is in more than one list.
+
+    Attributes:
+        always_touching: The pairs that touched in the standard pose and in every random pose.
+        touching_in_standard_pose: The other pairs that touch in the standard pose.
+        never_touched: The pairs that touched in no pose. They get no rule, since they may still collide in a
+            pose that was not drawn.
+        samples: The number of random poses.
+    """
 
     always_touching: list[Pair]
     touching_in_standard_pose: list[Pair]
@@ -31,6 +39,7 @@ class RuleSuggestion(NamedTuple):
 
     @property
     def rules(self) -> tuple[CollisionRule, ...]:
+        """A rule that disables each pair of `always_touching` and `touching_in_standard_pose`."""
         pairs = self.always_touching + self.touching_in_standard_pose
         return tuple(CollisionRule("disabled_link_group", pair) for pair in pairs)
 
@@ -41,9 +50,23 @@ def suggest_rules(
     seed: int = 0,
     progress: Callable[[int], object] | None = None,
 ) -> RuleSuggestion:
-    """Checks the robot alone, in poses drawn evenly within its limits.
+    """Suggest collision rules for a robot, from the pairs that touch in its standard pose and random poses.
 
-    `progress` is called with the number of poses done since its last call.
+    The poses are drawn uniformly within the joint limits. A joint that lacks a limit ranges over one turn, or
+    over 0.2 m.
+
+    Args:
+        checker: The checker whose pairs are tested. Its other bodies are left out.
+        samples: The number of random poses, at least 1.
+        seed: The seed of the random numbers, 0 or more. The same seed gives the same result.
+        progress: A function that is called after each batch, with the number of poses in that batch.
+
+    Returns:
+        The pairs by how often they touched, and the rules that follow from that.
+
+    Raises:
+        InputError: `samples` or `seed` is not a whole number in its range.
+        ModelError: A mesh of a checked link is missing or cannot be read.
     """
     for what, value, least in (("samples", samples, 1), ("seed", seed, 0)):
         if not isinstance(value, int | np.integer) or value < least:
@@ -72,7 +95,7 @@ def suggest_rules(
 
 
 def _sampled_ranges(body: Body) -> tuple[Array, Array]:
-    """Each joint's start and width. A missing limit leaves one turn, or a short slide."""
+    """Return the start and the width of the range that each joint's values are drawn from."""
     starts, widths = [], []
     for joint in body.joints:
         width = joint.upper - joint.lower

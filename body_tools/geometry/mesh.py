@@ -13,11 +13,23 @@ from body_tools.geometry.transforms import Array, frozen
 
 @dataclass(frozen=True, eq=False)
 class TriangleMesh:
-    """Vertices (V, 3) and counter-clockwise triangles (F, 3) that index them.
+    """A mesh of V vertices and F triangles. It keeps read-only copies of its arrays.
 
-    The rest is for display, and is given for each corner of each triangle: `normals` and `colors`
-    are (F, 3, 3), `tex_coords` is (F, 3, 2). Without normals, edges flatter than `crease_angle`
-    are shaded smooth. The back of a `solid` mesh's triangles need not be drawn.
+    Only `vertices` and `faces` matter for collisions. The other fields are for display.
+
+    Attributes:
+        vertices: The positions in metres, of shape (V, 3).
+        faces: The vertex indices of each triangle, of shape (F, 3), counter-clockwise seen from outside.
+        normals: The normal at each corner of each triangle, of shape (F, 3, 3), or None.
+        colors: Red, green and blue from 0 to 1 at each corner, of shape (F, 3, 3), or None.
+        tex_coords: The texture coordinates at each corner, of shape (F, 3, 2), or None.
+        crease_angle: Without `normals`, an edge is shaded smooth if the normals of its triangles differ by
+            less than this, in radians.
+        solid: Whether the mesh is closed, so that the backs of its triangles need not be drawn.
+
+    Raises:
+        InputError: A vertex is not finite, an index is out of range, or an array for display has the wrong
+            shape.
     """
 
     vertices: Array
@@ -46,5 +58,5 @@ class TriangleMesh:
                 object.__setattr__(self, name, frozen(values))
 
     def tessellate(self) -> TriangleMesh:
-        """The mesh itself, so that it can stand wherever a primitive does."""
+        """Return the mesh itself, so that it can be used wherever a primitive can."""
         return self

@@ -1,4 +1,4 @@
-"""Where a ray meets a shape. Primitives are exact."""
+"""Intersections of rays with shapes. Primitives are intersected exactly, not through their triangles."""
 
 from __future__ import annotations
 
@@ -15,9 +15,17 @@ from body_tools.geometry.transforms import Array, transform_points
 
 
 def ray_distance(shape: Shape, origin: Array, direction: Array) -> float:
-    """The least t >= 0 at which `origin + t * direction` is on the shape's surface, or infinity.
+    """Find how far along a ray it first meets a shape's surface.
 
-    The ray is in the frame of the shape's owner. A ray that starts inside meets the surface as it leaves.
+    A ray that starts inside the shape meets the surface as it leaves.
+
+    Args:
+        shape: A shape whose geometry is a primitive or a `TriangleMesh`.
+        origin: The start of the ray in the frame of the shape's owner, of shape (3,).
+        direction: Its direction in that frame, of shape (3,). It must not be zero.
+
+    Returns:
+        The least t >= 0 for which `origin + t * direction` is on the surface, or infinity if the ray misses.
     """
     geometry = shape.geometry
     try:
@@ -30,13 +38,14 @@ def ray_distance(shape: Shape, origin: Array, direction: Array) -> float:
     start, along = undo @ (origin - shape.transform[:3, 3]), undo @ direction
     if not isinstance(geometry, Sphere | Cylinder | Cone | Capsule):
         return nearest_triangle(shape.tessellate(), start, along)
-    # Starting from the point nearest the centre keeps the digits that a distant origin would lose.
+    # Solve from the ray's point nearest the centre, since a distant origin would lose precision.
     ahead = -float(start @ along) / float(along @ along)
     crossings = (ahead + t for t in _crossings(geometry, start + ahead * along, along))
     return min((t for t in crossings if t >= 0), default=math.inf)
 
 
 def _crossings(solid: Sphere | Cylinder | Cone | Capsule, start: Array, along: Array) -> Iterator[float]:
+    """Yield each t, negative ones too, at which the line `start + t * along` crosses the surface."""
     (x, y, z), (dx, dy, dz) = start.tolist(), along.tolist()
     radius, half = solid.radius, 0.0 if isinstance(solid, Sphere) else solid.height / 2
     # The squared distance from the axis is a t^2 + 2 b t + c.
@@ -60,7 +69,7 @@ def _crossings(solid: Sphere | Cylinder | Cone | Capsule, start: Array, along: A
 
 
 def _roots(a: float, b: float, c: float) -> list[float]:
-    """Those of a t^2 + 2 b t + c, in the form that holds as `a` nears zero."""
+    """Return the real roots of a t^2 + 2 b t + c, by a formula that stays accurate as `a` nears zero."""
     discriminant = b * b - a * c
     # Rounding must not lose a double root, such as a cone's apex.
     if discriminant < -1e-14 * b * b:

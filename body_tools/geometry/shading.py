@@ -1,4 +1,4 @@
-"""What a display needs at each corner of each triangle: a normal and texture coordinates."""
+"""Normals and texture coordinates at each corner of each triangle, for a renderer that shades."""
 
 from __future__ import annotations
 
@@ -26,7 +26,17 @@ _BOX_AXES = np.array(
 
 
 def corner_normals(mesh: TriangleMesh) -> Array:
-    """Unit normals (F, 3, 3): the mesh's own where they are usable, or else by its crease angle."""
+    """Compute the normal at each corner of each triangle.
+
+    The mesh's own normals are used where they are finite and not zero. The others are computed from the
+    triangles, smoothing across edges that are flatter than `mesh.crease_angle`.
+
+    Args:
+        mesh: A mesh of F triangles.
+
+    Returns:
+        Unit vectors in the mesh's frame, of shape (F, 3, 3): triangle, corner, axis.
+    """
     if mesh.normals is None:
         return creased_normals(mesh)
     lengths = np.sqrt(np.einsum("fci,fci->fc", mesh.normals, mesh.normals))[..., None]
@@ -37,9 +47,15 @@ def corner_normals(mesh: TriangleMesh) -> Array:
 
 
 def texture_coordinates(geometry: Primitive | TriangleMesh, texture: Texture) -> Array:
-    """Coordinates (F, 3, 2) into the image for `geometry.tessellate()`, with (0, 0) at its lower left.
+    """Compute where each corner of each triangle lies in a texture's image.
 
-    The texture's transform is applied. Geometry with no coordinates of its own gets those of VRML97.
+    Args:
+        geometry: A primitive or a mesh. If it has no texture coordinates, it gets VRML97's default ones.
+        texture: The texture, whose transform is applied to the coordinates.
+
+    Returns:
+        The coordinates (s, t) for the F triangles of `geometry.tessellate()`, of shape (F, 3, 2). The image's
+        lower left corner is (0, 0), and its upper right is (1, 1).
     """
     mesh = geometry.tessellate()
     if mesh.tex_coords is not None:
@@ -54,6 +70,7 @@ def texture_coordinates(geometry: Primitive | TriangleMesh, texture: Texture) ->
 
 
 def _along_longest_sides(corners: Array) -> Array:
+    """Map a mesh as VRML97 does: s runs along its bounding box's longest side, and t along the next."""
     if not len(corners):
         return corners[..., :2]
     low, extent = corners.min(axis=(0, 1)), np.ptp(corners, axis=(0, 1))

@@ -1,4 +1,7 @@
-"""The additional information that body_tools acts on. Every name in it is a link's."""
+"""The additional information of a model: its standard pose, link groups, feet, IK presets and rules.
+
+These records refer to a joint by the name of its link, never by the joint's own name.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +25,18 @@ RuleKind = Literal[
 
 @dataclass(frozen=True)
 class LinkGroup:
-    """A named list of link names and further groups."""
+    """A named group of links, which may hold further groups.
+
+    Attributes:
+        name: The group's name.
+        members: Link names and groups, in the file's order.
+    """
 
     name: str
     members: tuple[str | LinkGroup, ...]
 
     def walk(self) -> Iterator[str | LinkGroup]:
-        """This group and everything in it, depth first."""
+        """Yield this group, and then every link name and group in it, depth first."""
         pending: list[str | LinkGroup] = [self]
         while pending:
             member = pending.pop()
@@ -38,16 +46,26 @@ class LinkGroup:
 
     @property
     def link_names(self) -> tuple[str, ...]:
-        """The links at any depth, each once."""
+        """The names of the links in this group at any depth, each once."""
         return tuple(dict.fromkeys(member for member in self.walk() if isinstance(member, str)))
 
     @property
     def groups(self) -> tuple[LinkGroup, ...]:
-        """This group and the groups at any depth."""
+        """This group and the groups in it at any depth, depth first."""
         return tuple(member for member in self.walk() if isinstance(member, LinkGroup))
 
     def find(self, name: str) -> LinkGroup:
-        """The first group of this name, depth first."""
+        """Find a group by name, among this one and those in it.
+
+        Args:
+            name: The group's name.
+
+        Returns:
+            The first group of that name, depth first.
+
+        Raises:
+            UnknownNameError: No group has that name.
+        """
         for group in self.groups:
             if group.name == name:
                 return group
@@ -56,7 +74,17 @@ class LinkGroup:
 
 @dataclass(frozen=True, eq=False)
 class Foot:
-    """The points are in the foot link's frame. `knee_pitch_joint` is a link's name."""
+    """One entry of a model's `foot_links`. Its points are in the foot link's frame, in metres, of shape (3,).
+
+    Attributes:
+        link: The foot link's name.
+        sole_center: The centre of the sole, where the sole's frame is.
+        home_cop: The centre of pressure when the robot stands on this foot. If the file gives none, it is the
+            sole's centre.
+        toe_offset: The offset of the toe, as the file gives it.
+        knee_pitch_joint: The name of the link that the knee's joint moves, or None.
+        location: Where the file lists the foot, or None.
+    """
 
     link: str
     sole_center: Array
@@ -71,7 +99,16 @@ class Foot:
 
 @dataclass(frozen=True)
 class CollisionRule:
-    """One rule. A chain-level rule has `level`; the others have `links`, where None means all."""
+    """A rule that turns the collision check of some link pairs on or off. A later rule overrides an earlier.
+
+    Attributes:
+        kind: "disabled_link_chain_level" skips the pairs that are at most `level` joints apart.
+            "disabled_links" and "enabled_links" apply to every pair that has one of `links`.
+            "disabled_link_group" and "enabled_link_group" apply to the pairs within `links`.
+        links: Link names, or None for all links. A chain-level rule does not use them.
+        level: The number of joints, for a chain-level rule.
+        location: Where the file has the rule, or None. Equality ignores it.
+    """
 
     kind: RuleKind
     links: tuple[str, ...] | None = ()
@@ -81,11 +118,16 @@ class CollisionRule:
 
 @dataclass(frozen=True)
 class AdditionalInfo:
-    """What a reader made of a file's top-level keys. None stands for a key that is absent.
+    """The top-level keys of a model file, beyond its links. A field is None if the file lacks its key.
 
-    `values` holds every such key as plain Python data. `standard_pose` maps link names to radians and
-    metres. `ik_presets` is as written, unknown names included, since those decide whether a preset
-    counts. `collision_rules` is in the order in which the rules apply.
+    Attributes:
+        values: Every such key as plain Python data, including those that body_tools does not use.
+        standard_pose: The standard pose's joint values by link name, in radians or metres.
+        link_group: The group that holds all of the file's link groups.
+        feet: The feet in the file's order. It is empty if the file lists none.
+        ik_presets: The base links for each target link, from `default_ik_setup`. Unknown names are kept,
+            because a preset whose first name is unknown does not count.
+        collision_rules: The collision rules, in the order in which they apply.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The named frames that ride on a body's links, each under a name of its own."""
+"""The named frames of a body: its links, devices, optical frames and soles."""
 
 from __future__ import annotations
 
@@ -16,7 +16,16 @@ FrameKind = Literal["link", "device", "optical", "sole", "rep120_sole"]
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A frame fixed to `link`. `parent` names the frame above it in the scene tree."""
+    """A named frame that is fixed to a link. `Body.frame` and `Body.frames` hand these out.
+
+    Attributes:
+        name: The frame's name, which is unique in its body.
+        kind: "link", "device", "optical" (a camera's optical frame), "sole", or "rep120_sole" (`l_sole` and
+            `r_sole`).
+        link: The name of the link that it is fixed to.
+        T_link_frame: Its 4x4 pose in that link's frame.
+        parent: The name of the frame above it in the scene tree, or None for the root link.
+    """
 
     name: str
     kind: FrameKind
@@ -26,7 +35,11 @@ class Frame:
 
 
 class FrameTable:
-    """Links keep their names, then devices, then the frames that body_tools adds."""
+    """Gives each of a body's frames a unique name.
+
+    Where names clash, a link comes first, then a device, then a frame that body_tools adds. The later one
+    gets a numbered name, and a warning says so.
+    """
 
     def __init__(self, links: Sequence[Link], devices: Sequence[Device], feet: Sequence[Foot]) -> None:
         self.frames = {
@@ -44,7 +57,7 @@ class FrameTable:
         self.soles = tuple(self._add_sole(foot) for foot in feet)
 
     def add_rep120_sole(self, name: str, sole: Frame) -> None:
-        """A model that already has the name keeps it."""
+        """Add `name` as a second frame at `sole`, unless the model already has a frame of that name."""
         self.frames.setdefault(name, Frame(name, "rep120_sole", sole.link, sole.T_link_frame, sole.link))
 
     def _add_device(self, device: Device) -> str:
@@ -58,6 +71,7 @@ class FrameTable:
         return self.frames[name]
 
     def _free_name(self, wanted: str, what: str, location: Location | None) -> str:
+        """Return `wanted` if no frame has that name yet. Otherwise warn, and return it with a number."""
         if wanted not in self.frames:
             return wanted
         name = wanted

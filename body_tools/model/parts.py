@@ -1,4 +1,4 @@
-"""The records that a body is made of. Units are SI, and arrays are read-only."""
+"""The links, devices and extra joints that a body is made of. Units are SI, and arrays are read-only."""
 
 from __future__ import annotations
 
@@ -17,7 +17,12 @@ _NO_INERTIA = frozen([[0, 0, 0]] * 3)
 
 
 def freeze_arrays(record: object, *names: str) -> None:
-    """Swaps the named fields of a frozen dataclass for read-only arrays."""
+    """Replace fields of a frozen dataclass with read-only arrays of floats.
+
+    Args:
+        record: The dataclass instance, which is changed in place.
+        *names: The names of the fields. One that is None or already read-only is left as it is.
+    """
     for name in names:
         value = getattr(record, name)
         if value is not None and not (hasattr(value, "flags") and not value.flags.writeable):
@@ -26,7 +31,13 @@ def freeze_arrays(record: object, *names: str) -> None:
 
 @dataclass(frozen=True)
 class Mimic:
-    """The joint's value is `multiplier * leader + offset`, where `joint` names the leader."""
+    """Makes a joint follow another, its leader: the joint's value is `multiplier * leader + offset`.
+
+    Attributes:
+        joint: The leader's joint name.
+        multiplier: The factor on the leader's value.
+        offset: The joint's value when the leader is at 0, in radians or metres.
+    """
 
     joint: str
     multiplier: float = 1.0
@@ -35,11 +46,37 @@ class Mimic:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """A link, with the joint above it.
+    """A link, with the joint that connects it to its parent.
 
-    `T_parent_link` is its pose at joint value 0; for the root, its pose in the world. `axis` is a unit
-    vector in the link's frame. A limit that the file leaves open is infinite. `inertia` is about the
-    centre of mass, in the link's axes. `info` holds the link's other keys.
+    Joint values are in radians for a revolute joint, and in metres for a prismatic one. A limit that the file
+    leaves open is infinite.
+
+    Attributes:
+        name: The link's name, which is unique in its body.
+        parent: The parent link's name, or None for the root.
+        joint_name: The joint's name. If it is given as empty, it becomes the link's name.
+        joint_type: "revolute", "prismatic", "fixed", "free" or "pseudo_continuous_track". Only the first two
+            have a value in `q`.
+        joint_id: The joint's number in the file, which orders `q`, or -1 if it has none.
+        T_parent_link: The link's 4x4 pose in its parent at joint value 0. For the root, it is the pose in the
+            world.
+        axis: The joint's axis, a unit vector in the link's frame, of shape (3,).
+        initial: The joint's initial value.
+        lower: The joint's least value.
+        upper: The joint's greatest value.
+        velocity_lower: The joint's least velocity, usually negative, in rad/s or m/s.
+        velocity_upper: The joint's greatest velocity, in rad/s or m/s.
+        max_effort: The joint's greatest torque in N m, or force in N.
+        joint_axis_inertia: The rotor's inertia as the joint feels it through the gear, in kg m^2 (kg for a
+            prismatic joint).
+        mimic: How the joint follows another, or None.
+        mass: The mass in kilograms.
+        center_of_mass: The centre of mass in the link's frame, in metres, of shape (3,).
+        inertia: The 3x3 inertia tensor about the centre of mass, along the link's axes, in kg m^2.
+        visual_shapes: The shapes to draw, in the link's frame.
+        collision_shapes: The shapes to check for collisions, in the link's frame.
+        info: The link's other keys in the file, as plain data.
+        location: Where the file defines the link, or None.
     """
 
     name: str
@@ -72,7 +109,7 @@ class Link:
 
     @property
     def is_movable(self) -> bool:
-        """Whether the joint takes a slot in `q`: revolute or prismatic, and below the root."""
+        """Whether the joint has a slot in `q`. It has if it is revolute or prismatic, and not the root's."""
         return self.parent is not None and self.joint_type in ("revolute", "prismatic")
 
     def __repr__(self) -> str:
@@ -83,9 +120,16 @@ class Link:
 class Device:
     """A sensor, light or other device on a link.
 
-    `type` is the Body format's node type. Cameras and range sensors have `R_device_optical`, the
-    rotation of ROS's optical frame (z forward, y down). `properties` holds the type's own keys, in
-    snake case and SI units.
+    Attributes:
+        name: The device's name. It may be empty, and the device then has no frame.
+        type: Its node type in the Body format, such as "Camera".
+        link: The name of the link that carries it.
+        id: Its number in the file, or -1 if it has none.
+        T_link_device: Its 4x4 pose in the link's frame.
+        R_device_optical: For a camera or a range sensor, the 3x3 rotation of ROS's optical frame (z forward,
+            y down) in the device's frame. Otherwise it is None.
+        properties: The keys that belong to its type, in snake case and SI units.
+        location: Where the file defines the device, or None.
     """
 
     name: str
@@ -103,7 +147,15 @@ class Device:
 
 @dataclass(frozen=True, eq=False)
 class ExtraJoint:
-    """A joint that closes a loop for a simulator. FK, IK and collision pairs ignore it."""
+    """A joint that closes a kinematic loop for a simulator. FK, IK and collision pairs ignore it.
+
+    Attributes:
+        type: "fixed", "hinge", "ball" or "piston".
+        links: The names of the two links that it joins.
+        axis: The axis of a hinge or a piston, of shape (3,).
+        T_first_joint: The joint's 4x4 pose in the first link's frame.
+        T_second_joint: The joint's 4x4 pose in the second link's frame.
+    """
 
     type: Literal["fixed", "hinge", "ball", "piston"]
     links: tuple[str, str]

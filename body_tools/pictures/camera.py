@@ -22,9 +22,18 @@ _FILL = 0.86
 
 @dataclass(frozen=True)
 class View:
-    """The eye is `azimuth` about Z from the X axis, and `elevation` above the horizon, in radians.
+    """The direction from which a picture is taken, and its magnification.
 
-    At a `zoom` of 1 the whole model fits. `look_at` names a frame to put in the middle of the picture.
+    `VIEWS` holds the named ones: "oblique", "front", "back", "left", "right", "top" and "bottom".
+
+    Attributes:
+        azimuth: The camera's angle about the world's Z axis, from +X towards +Y, in radians.
+        elevation: The camera's angle above the horizon, in radians, from -pi/2 to pi/2.
+        zoom: The magnification, from 0.001 to 1000. At 1 the whole model fits.
+        look_at: The name of a frame to put in the middle of the picture. With None, the model is centred.
+
+    Raises:
+        InputError: A number is not finite, or is out of its range.
     """
 
     azimuth: float = math.radians(32)
@@ -40,6 +49,7 @@ class View:
             raise InputError(f"the zoom must be from {1 / MOST_ZOOM:g} to {MOST_ZOOM:g}, not {self.zoom:g}")
 
 
+# The views that `render` takes by name. The front of a model is +X.
 VIEWS: Mapping[str, View] = MappingProxyType(
     {
         "oblique": View(),
@@ -54,14 +64,21 @@ VIEWS: Mapping[str, View] = MappingProxyType(
 
 
 def facing_axes(azimuth: float, elevation: float) -> Array:
-    """Rows that point right, down and forward for an eye in that direction from what it looks at."""
+    """Return the axes of a camera at these angles, as rows that point right, down and forward."""
     sa, ca, se, ce = math.sin(azimuth), math.cos(azimuth), math.sin(elevation), math.cos(elevation)
     return np.array([[-sa, ca, 0.0], [ca * se, sa * se, -ce], [-ca * ce, -sa * ce, -se]])
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """A pinhole camera. `focal` and `middle` are in pixels, and (0, 0) is the picture's upper left corner."""
+    """A pinhole camera. Pixel (0, 0) is the picture's upper left corner.
+
+    Attributes:
+        eye: The camera's position.
+        axes: Rows that point right, down and forward.
+        focal: The focal length, in pixels.
+        middle: The principal point, in pixels.
+    """
 
     eye: Array
     axes: Array
@@ -70,7 +87,7 @@ class Camera:
 
     @classmethod
     def fitted(cls, view: View, size: tuple[int, int], points: Array, target: Array | None) -> Camera:
-        """The camera that shows `points`, which lie within the unit sphere."""
+        """Return a camera that shows `points`, which lie within the unit sphere, centred on any `target`."""
         axes = facing_axes(view.azimuth, view.elevation)
         center = np.zeros(3) if target is None else target
         eye = center - _DISTANCE * (1 + np.linalg.norm(center) / 2) * axes[2]
@@ -81,7 +98,7 @@ class Camera:
         return cls(eye, axes, focal, np.array(size) / 2 - shift)
 
     def project(self, points: Array) -> Array:
-        """Each point's column, row and nearness, which is one over its depth."""
+        """Return the column, the row and the inverse depth of each point, of shape (N, 3)."""
         projected = moved(points, transform(-self.axes @ self.eye, self.axes))
         projected[:, 2] = 1 / projected[:, 2]
         for axis in range(2):
@@ -89,5 +106,5 @@ class Camera:
         return projected
 
     def direction(self, column: float, row: float) -> Array:
-        """The direction of the ray from the eye through a point of the picture."""
+        """Return the direction, not normalised, of the ray from the eye through a point of the picture."""
         return np.append((np.array([column, row]) - self.middle) / self.focal, 1.0) @ self.axes

@@ -1,6 +1,7 @@
-"""A studio that turns with the eye: a key light, a sky of dim lights, and a floor that takes shadows.
+"""The lights and the floor of a picture. The lights turn with the camera.
 
-All lengths are the stage's, in which the model fills the unit sphere.
+There is a key light, a fill light, and a sky of dim lights. Lengths are in the `Stage`'s frame, in which the
+model fills the unit sphere. A shadow map holds nearness, which is minus the depth along the light.
 """
 
 from __future__ import annotations
@@ -31,10 +32,10 @@ _CONTACT_SHADOW = ((0.0, 0.025, 0.55), (0.12, 0.09, 0.45), (0.7, 0.28, 0.3), (2.
 
 @dataclass(frozen=True, eq=False)
 class Light:
-    """A distant light that shines along `axes[2]`.
+    """A directional light that shines along `axes[2]`.
 
-    Its `shadow` spans `reach` each way. It has one plane of nearness, or for a soft shadow two: the
-    blurred nearness and its blurred square.
+    `shadow` is its shadow map, which spans `reach` each way from the centre. A sharp shadow has one plane,
+    the nearness. A soft one is a variance shadow map with two: the blurred nearness and the blurred square.
     """
 
     axes: Array
@@ -46,7 +47,10 @@ class Light:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """`brightness` is one square plane that spans `reach` each way. Grid lines pass through `grid_origin`."""
+    """The floor, with a grid whose lines pass through `grid_origin`.
+
+    `brightness` is a square image of the shadows on it, which spans `reach` each way from the centre.
+    """
 
     height: float
     brightness: NDArray[np.float32]
@@ -72,7 +76,7 @@ def make_lights(stage: Stage, view: View, shadows: bool) -> list[Light]:
 
 
 def make_floor(stage: Stage, view: View, shadows: bool) -> Floor:
-    """A floor under the model's lowest point, with a grid whose step is a power of ten in metres."""
+    """Make a floor under the model's lowest point, with a grid whose step is a power of ten in metres."""
     solid = stage.vertices if stage.overlaid.all() else stage.vertices[~stage.overlaid]
     height = float(solid[:, 2].min(initial=1.0))
     brightness = np.ones((1, _FLOOR_TEXELS, _FLOOR_TEXELS), np.float32)
@@ -91,7 +95,10 @@ def make_floor(stage: Stage, view: View, shadows: bool) -> Floor:
 def _seen_along(
     stage: Stage, faces: NDArray[np.int32], axes: Array, reach: float, texels: int, base: float = 0.0
 ) -> NDArray[np.float32]:
-    """The parallel projection by `axes`, from the height `base`: minus the least depth at each texel."""
+    """Render an orthographic shadow map along `axes[2]`: minus the least depth at each texel.
+
+    Depth is measured from the point at height `base` on the Z axis.
+    """
     scale = texels / (2 * reach)
     matrix = axes * [[scale], [scale], [-1]]
     offset = np.array([texels / 2, texels / 2, 0]) - base * matrix[:, 2]
@@ -106,7 +113,7 @@ def _soft_shadow(stage: Stage, faces: NDArray[np.int32], axes: Array) -> NDArray
 
 
 def _blur_gain(blur: float, reach: float, texels: int) -> NDArray[np.float32]:
-    """What a Gaussian blur leaves of each frequency along one axis. Gains too small to matter are zero."""
+    """Return a Gaussian blur's gain at each frequency along one axis. Negligible gains are set to zero."""
     gain = np.exp(-2 * (math.pi * blur * np.fft.fftfreq(texels, 2 * reach / texels)) ** 2)
     return np.where(gain > 1e-5, gain, 0).astype(np.float32)
 
@@ -114,7 +121,10 @@ def _blur_gain(blur: float, reach: float, texels: int) -> NDArray[np.float32]:
 def _blur_by_height(
     heights: NDArray[np.float32], layers: tuple[tuple[float, float, float], ...]
 ) -> NDArray[np.float32]:
-    """Darkness from 0 to 1. Each texel is shared between the two layers nearest its height."""
+    """Return the floor's darkness, from 0 to 1, blurring each shadow more the higher its caster is.
+
+    Each texel is shared between the two `layers` that are nearest to its height.
+    """
     # Only the rows that hold a shadow, and the frequencies that outlast a blur, are worth transforming.
     texels, rows = len(heights), np.isfinite(heights).any(axis=1)
     heights = heights[rows]

@@ -21,7 +21,21 @@ from body_tools.scene.selection import Hit, RaySelector
 
 
 class Picture:
-    """`pixels` is RGB of shape (height, width, 3), top row first. `warnings` names what was left out."""
+    """An image that `render` has drawn. A notebook shows it inline.
+
+    Only `render` needs to construct one.
+
+    Args:
+        pixels: The image.
+        camera: The camera that took it, in the world.
+        drawn: Each shape in it with its placement, for `pick`.
+        warnings: What was left out.
+
+    Attributes:
+        pixels: RGB bytes of shape (height, width, 3), top row first.
+        warnings: A `Diagnostic` for each mesh or texture that could not be read, and one if there were no
+            shapes.
+    """
 
     def __init__(
         self,
@@ -34,11 +48,30 @@ class Picture:
         self._camera, self._drawn = camera, drawn
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a PNG file, or leaves an earlier one as it was."""
+        """Write the picture as a PNG file. If that fails, an earlier file is left as it was.
+
+        Args:
+            path: The file, whose name must end in `.png`. Missing folders are made.
+
+        Raises:
+            InputError: The name does not end in `.png`.
+            BodyToolsError: The file cannot be written.
+        """
         write_atomically(png_path(path), self._repr_png_())
 
     def pick(self, x: float, y: float) -> Hit | None:
-        """The nearest hit at the pixel in column `x` and row `y`, or None where there is no shape."""
+        """Find the link or node that a pixel shows.
+
+        Args:
+            x: The pixel's column, from 0 at the left.
+            y: The pixel's row, from 0 at the top.
+
+        Returns:
+            The nearest hit, whose point is in the world, or None if there is no shape at that pixel.
+
+        Raises:
+            InputError: The pixel is outside the picture.
+        """
         height, width, _ = self.pixels.shape
         column, row = finite_array((x, y), (2,), "the pixel")
         if not (0 <= column < width and 0 <= row < height):
@@ -49,11 +82,21 @@ class Picture:
         return next(iter(selector.hits()), None)
 
     def project(self, point: ArrayLike) -> Array:
-        """The column and row at which a point of the world appears."""
+        """Find where a point appears in the picture.
+
+        Args:
+            point: The point in the world, in metres, of shape (3,).
+
+        Returns:
+            Its column and row, as `pick` takes them, of shape (2,). They may lie outside the picture.
+
+        Raises:
+            InputError: The point is not three finite numbers.
+        """
         return self._camera.project(finite_array(point, (3,), "the point")[None])[0, :2] - 0.5
 
     def _repr_png_(self) -> bytes:
-        """The PNG file's bytes. Notebooks show a picture through this name."""
+        """Return the picture as the bytes of a PNG file. Notebooks call this to show it."""
         from PIL import Image
 
         stream = io.BytesIO()
@@ -62,7 +105,7 @@ class Picture:
 
 
 def png_path(path: str | os.PathLike[str]) -> Path:
-    """Refuses any other extension, which also keeps a slip of the hand from overwriting the model."""
+    """Return `path` if it ends in `.png`, and else raise InputError, so a typo cannot overwrite a model."""
     if Path(path).suffix.lower() != ".png":
         raise InputError(f"a picture is saved as PNG, so its name must end in .png, unlike '{path}'")
     return Path(path)

@@ -1,4 +1,4 @@
-"""Takes a picture."""
+"""Draws a body or a scene tree to a picture."""
 
 from __future__ import annotations
 
@@ -53,11 +53,35 @@ def render(
     resources: ResourceManager | None = None,
     threads: int | None = None,
 ) -> Picture:
-    """Draws a body in pose `q`, or else in its standard pose, or a scene tree as it stands.
+    """Draw a body or a scene tree, with no display and no GPU.
 
-    `size` is width and height. `frames` draws the axes of all frames or of those named. `colliding`
-    holds link names, or pairs of them, to draw in red. A pixel takes `antialias` squared samples.
-    Pass the same `resources` to several calls to read each mesh once; a tree keeps the one it is given.
+    Args:
+        subject: A body, or a scene tree, which is drawn as it stands. `q`, `T_world_root` and `shapes` are
+            for a body only.
+        q: The joint values in radians or metres, of shape (joints,). By default, the standard pose.
+        T_world_root: The root link's pose in the world. By default, it is where the file puts it.
+        size: The width and the height in pixels, each from 1 to 8192.
+        view: A `View`, or the name of one in `VIEWS`.
+        shapes: "visual", "collision", or "both", which draws the collision shapes as a green film.
+        frames: The names of the frames whose axes are drawn, or True for all. X is red, Y green and Z blue.
+        colliding: The links or nodes to draw in red, as names or as the pairs of names that
+            `CollisionChecker.colliding` returns.
+        floor: Whether to draw a floor under the lowest point.
+        shadows: Whether to draw shadows.
+        antialias: The number of samples along each side of a pixel, from 1 to 4.
+        background: Red, green and blue, from 0 to 1.
+        resources: The manager through which to read meshes and textures. Pass the same one to several calls
+            to read each file once. By default a tree's own is used, or else a new one that skips unreadable
+            files. A tree keeps the manager that was used.
+        threads: The greatest number of threads. By default, one for each core.
+
+    Returns:
+        The picture. Its `warnings` name the files that were skipped.
+
+    Raises:
+        InputError: An argument is invalid.
+        UnknownNameError: A view, frame, link or node has no such name.
+        ModelError: A mesh or texture cannot be read, and the resource manager does not skip such files.
     """
     width, height = (_whole(side, MOST_PIXELS_A_SIDE, "size") for side in finite_array(size, (2,), "size"))
     antialias = _whole(antialias, MOST_ANTIALIAS, "antialias")
@@ -130,7 +154,7 @@ def _whole(value: float, most: int, what: str) -> int:
 
 
 def _arrows(stage: Stage, poses: Sequence[Array]) -> list[Shape]:
-    """Arrows sized to the model, and smaller where there are many."""
+    """Return axis arrows for each pose. They are sized to the model, and smaller if there are many."""
     spread = float(np.linalg.norm(np.ptp([pose[:3, 3] for pose in poses], axis=0))) / 2
     radius = stage.radius if stage.parts else spread or 1.0
     length = radius * (0.2 if len(poses) <= 10 else 0.1)

@@ -33,7 +33,7 @@ _NORMALS: WeakKeyDictionary[TriangleMesh, Array] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One shape, whose transform is `T_world_shape`. An `overlay` shows through all else."""
+    """One shape, ready to draw. Its transform is `T_world_shape`. An `overlay` shows through other parts."""
 
     shape: Shape
     mesh: TriangleMesh
@@ -46,9 +46,10 @@ class Part:
 
 
 class Stage:
-    """All triangles in one list, in a frame in which they fill the unit sphere, whatever the model's size.
+    """The triangles of all shapes in one list, moved and scaled so that they fill the unit sphere.
 
-    The model will span about `samples_across`, which decides how finely curved primitives are cut.
+    `samples_across` is about how many samples the model will span. It decides how finely curved primitives
+    are tessellated.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class Stage:
         geometry, appearance = shape.geometry, shape.appearance or _PLAIN
         assert not isinstance(geometry, MeshFile)
         finite_array(shape.transform, (4, 4), "a shape's transform")
-        # With fewer divisions than the default, the facets are meant: a hexagonal nut, say.
+        # Fewer divisions than the default are deliberate, as on a hexagonal nut, so they are kept.
         if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions >= DEFAULT_DIVISIONS:
             needed = self._divisions_for(geometry.radius * float(np.abs(shape.transform[:3, :3]).max()))
             geometry = replace(geometry, divisions=max(geometry.divisions, needed))
@@ -120,7 +121,7 @@ def _tessellated(solid: Primitive) -> TriangleMesh:
 
 
 def _used_vertices(mesh: TriangleMesh) -> tuple[Array, NDArray[np.int32]]:
-    """The vertices and faces, less stray vertices, which would spoil the framing and lower the floor."""
+    """Return the vertices and faces without unused vertices, which would shift the view and the floor."""
     used = np.zeros(len(mesh.vertices), bool)
     used[mesh.faces] = True
     if used.all():

@@ -23,7 +23,7 @@ Shown = Literal["visual", "collision", "both"]
 
 _COLLIDING = Appearance(diffuse=(0.92, 0.16, 0.13), emissive=(0.25, 0.0, 0.0), specular=(0.3, 0.3, 0.3))
 _COLLISION_FILM = Appearance(diffuse=(0.2, 0.8, 0.45), transparency=0.62)
-# Each axis's colour, and the turn that lays a primitive's Y along it.
+# Each axis's colour, and the rotation that lays a primitive's Y along it.
 _AXES = (
     ((0.9, 0.15, 0.15), rotation_from_axis_angle((0, 0, 1), -math.pi / 2)),
     ((0.15, 0.7, 0.2), np.eye(3)),
@@ -32,7 +32,7 @@ _AXES = (
 
 
 class ShapeList:
-    """The renderer that notes each shape that is not wholly transparent."""
+    """A renderer that lists each shape that is not wholly transparent, with its placement."""
 
     def __init__(self) -> None:
         self.drawn: list[tuple[Shape, Placement]] = []
@@ -47,6 +47,7 @@ class ShapeList:
 def body_tree(
     body: Body, q: ArrayLike | None, T_world_root: ArrayLike | None, shown: Shown, resources: ResourceManager
 ) -> SceneNode:
+    """Return the body's scene tree in pose `q`, with the shapes that `shown` asks for already read."""
     if shown not in ("visual", "collision", "both"):
         raise InputError(f"shapes must be 'visual', 'collision' or 'both', not {shown!r}")
     tree = body.scene_tree(body.standard_pose if q is None else q, T_world_root, shapes=None)
@@ -56,14 +57,14 @@ def body_tree(
         if shown == "both":
             shapes += [_painted(shape, _COLLISION_FILM) for shape in resources.shapes(link.collision_shapes)]
         elif link.visual_shapes and not shapes:
-            # Its meshes are missing, and a stand-in says more than a gap.
+            # The visual meshes are missing, so show the collision shapes rather than a gap.
             shapes = resources.shapes(link.collision_shapes)
         nodes[link.name].drawer = ShapeDrawer(shapes)
     return tree
 
 
 def world_poses(tree: SceneNode) -> dict[str, Array]:
-    """The pose of the first node of each name, as `tree.draw` places it."""
+    """Map each name in the tree to the pose of its first node, as `tree.draw` places it."""
     poses: dict[SceneNode | None, Array] = {tree.parent: np.eye(4)}
     by_name: dict[str, Array] = {}
     for node in tree.walk():
@@ -74,7 +75,7 @@ def world_poses(tree: SceneNode) -> dict[str, Array]:
 
 
 def known_names(given: Iterable[str | Sequence[str]], valid: Iterable[str], kind: str) -> list[str]:
-    """The names in a list of names or of pairs of names."""
+    """Flatten a list of names or of pairs of names. Raises UnknownNameError for one that is not `valid`."""
     known = dict.fromkeys(valid)
     try:
         entries = [given] if isinstance(given, str) else given
@@ -93,7 +94,7 @@ def in_red(shape: Shape) -> Shape:
 
 
 def axis_arrows(T_world_frame: Array, length: float) -> list[Shape]:
-    """X in red, Y in green and Z in blue."""
+    """Return three arrows along a frame's axes: X in red, Y in green and Z in blue."""
     shaft = Cylinder(0.03 * length, 0.76 * length, divisions=10)
     tip = Cone(0.085 * length, 0.24 * length, divisions=10)
     return [

@@ -1,4 +1,4 @@
-"""What the two launch files start."""
+"""The launch descriptions behind `robot.launch.py` and `display.launch.py`."""
 
 from __future__ import annotations
 
@@ -27,6 +27,14 @@ _BOOLEANS = ["true", "false", "True", "False"]
 
 
 def robot_launch() -> LaunchDescription:
+    """Describe the launch for a real robot: the state publisher and the query server.
+
+    Nothing in it publishes joint states. The launch ends if the state publisher does.
+
+    Returns:
+        A description with the launch arguments `model`, `require_measured_state`, `namespace`,
+        `frame_prefix`, `params_file` and `use_sim_time`.
+    """
     return _description(
         _robot_nodes,
         DeclareLaunchArgument("model", description="The model: a Body, VRML, URDF, xacro or sidecar file"),
@@ -35,6 +43,15 @@ def robot_launch() -> LaunchDescription:
 
 
 def display_launch() -> LaunchDescription:
+    """Describe the launch that shows a model without a robot.
+
+    It starts the state publisher, the query server, RViz, and either the pose publisher or
+    joint_state_publisher_gui's sliders. The launch ends if the state publisher or RViz does.
+
+    Returns:
+        A description with the launch arguments `model`, `gui`, `rviz`, `namespace`, `frame_prefix`,
+        `params_file` and `use_sim_time`.
+    """
     return _description(
         _display_nodes,
         DeclareLaunchArgument("model", default_value=str(DEMO_MODEL), description="The model file"),
@@ -73,7 +90,7 @@ def _is_on(context: LaunchContext, name: str) -> bool:
 
 def _robot_nodes(context: LaunchContext) -> list[Node]:
     required = _is_on(context, "require_measured_state")
-    # A query server that ends leaves TF running; without TF there is nothing to keep.
+    # TF is still of use without the query server, so only the state publisher's exit ends the launch.
     return [
         _our_node(context, "body_state_publisher", on_exit=_end_the_launch),
         _our_node(context, "body_query_server", {"require_measured_state": required}),
@@ -121,7 +138,7 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
 
 
 def _end_the_launch(exited: Any, context: LaunchContext) -> Shutdown:
-    """Only an exception gives `ros2 launch` a non-zero status."""
+    """Shut the launch down. If the node failed, raise, since only that makes `ros2 launch` exit non-zero."""
     if exited.returncode and not context.is_shutdown:
         raise BodyToolsError(
             f"{exited.process_name} ended with status {exited.returncode}; see its message above"
@@ -132,7 +149,10 @@ def _end_the_launch(exited: Any, context: LaunchContext) -> Shutdown:
 def _our_node(
     context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any
 ) -> Node:
-    """An argument wins over the files' /** sections, but sets nothing if it is left empty or false."""
+    """Describe one of our nodes, with its parameter files and the launch arguments as parameters.
+
+    A launch argument overrides the files' /** sections, unless it is left empty or false.
+    """
     given = context.launch_configurations
     files = [os.path.join(get_package_share_directory("body_tools"), "config", "body_tools.yaml")]
     if given["params_file"]:
@@ -162,7 +182,7 @@ def _namespace(context: LaunchContext) -> str | None:
 
 
 def _prefix_in(params_file: str) -> str:
-    """RViz needs the prefix as well, where only the parameter file gives it."""
+    """Return the first `frame_prefix` in a parameter file, or empty text. RViz's configuration needs it."""
     pending = [yaml.safe_load(Path(params_file).expanduser().read_bytes())] if params_file else []
     for section in pending:
         if isinstance(section, dict):

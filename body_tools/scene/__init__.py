@@ -1,4 +1,4 @@
-"""The scene tree. It knows no robots."""
+"""A tree of named nodes with transforms and shapes, to draw and to select from. It needs no robot."""
 
 from body_tools.scene.constraints import Constraint, Fixed, Hinge, Slider
 from body_tools.scene.drawing import Drawer, Placement, Renderer

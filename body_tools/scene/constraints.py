@@ -22,7 +22,7 @@ from body_tools.geometry.transforms import (
 
 @dataclass(frozen=True)
 class Fixed:
-    """The node keeps its transform."""
+    """The constraint of a node that IK must not move."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,18 @@ class _OneAxis:
 
 @dataclass(frozen=True, eq=False)
 class Hinge(_OneAxis):
-    """The node turns about `axis`, given in its own frame. At angle 0 its rotation is `rest_rotation`."""
+    """The constraint of a node that rotates about one axis through its origin.
+
+    Attributes:
+        axis: The axis in the node's own frame, of shape (3,). It is normalised.
+        lower: The least angle, in radians.
+        upper: The greatest angle, in radians.
+        rest_rotation: The node's 3x3 rotation in its parent at angle 0.
+
+    Raises:
+        InputError: The axis is zero or not finite, `lower` is above `upper`, or `rest_rotation` is not a
+            rotation matrix.
+    """
 
     rest_rotation: Array = field(default_factory=lambda: IDENTITY_ROTATION)
 
@@ -54,14 +65,32 @@ class Hinge(_OneAxis):
         object.__setattr__(self, "rest_rotation", frozen(rest))
 
     def place(self, T_parent_node: Array, angle: float) -> Array:
-        """The node's transform, turned to `angle`."""
+        """Compute the node's transform at an angle. The limits are not applied.
+
+        Args:
+            T_parent_node: The node's present 4x4 transform, whose translation is kept.
+            angle: The angle from `rest_rotation`, in radians.
+
+        Returns:
+            A new 4x4 transform, to assign to the node's `transform`.
+        """
         turn = rotation_from_axis_angle(self.axis, angle)
         return transform(T_parent_node[:3, 3], self.rest_rotation @ turn)
 
 
 @dataclass(frozen=True, eq=False)
 class Slider(_OneAxis):
-    """The node moves along `axis`, given in its own frame. At 0 its origin is `rest_translation`."""
+    """The constraint of a node that moves along one axis without rotating.
+
+    Attributes:
+        axis: The axis in the node's own frame, of shape (3,). It is normalised.
+        lower: The least distance, in metres.
+        upper: The greatest distance, in metres.
+        rest_translation: The node's origin in its parent at distance 0, of shape (3,).
+
+    Raises:
+        InputError: The axis is zero, a vector is not three finite numbers, or `lower` is above `upper`.
+    """
 
     rest_translation: Array = field(default_factory=lambda: ORIGIN)
 
@@ -71,7 +100,15 @@ class Slider(_OneAxis):
         object.__setattr__(self, "rest_translation", frozen(rest))
 
     def place(self, T_parent_node: Array, distance: float) -> Array:
-        """The node's transform, moved to `distance`."""
+        """Compute the node's transform at a distance along the axis. The limits are not applied.
+
+        Args:
+            T_parent_node: The node's present 4x4 transform, whose rotation is kept.
+            distance: The distance from `rest_translation`, in metres.
+
+        Returns:
+            A new 4x4 transform, to assign to the node's `transform`.
+        """
         R = T_parent_node[:3, :3]
         return transform(self.rest_translation + R @ self.axis * distance, R)
 

@@ -1,4 +1,4 @@
-"""The two protocols of drawing: a drawer says what there is, and a renderer does something with it."""
+"""The two protocols of drawing: a drawer supplies a node's shapes, and a renderer receives them."""
 
 from __future__ import annotations
 
@@ -12,9 +12,14 @@ from body_tools.scene.resources import ResourceManager
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The node that a walk has reached, as the top of a stack of names.
+    """The name and the pose of the node that `SceneNode.draw` has reached.
 
-    The world is the frame in which the transform of the walk's first node is given.
+    Here the world is the frame in which the transform of the first node drawn is given.
+
+    Attributes:
+        name: The node's name.
+        T_world_node: The node's 4x4 pose in the world.
+        parent: The placement of the node above it, or None for the first node.
     """
 
     name: str
@@ -23,7 +28,7 @@ class Placement:
 
     @property
     def path(self) -> tuple[str, ...]:
-        """The names from the first node of the walk down to this one."""
+        """The names of the nodes from the first one drawn down to this one."""
         names = []
         placement: Placement | None = self
         while placement is not None:
@@ -33,19 +38,37 @@ class Placement:
 
 
 class Renderer(Protocol):
+    """Any object that receives the shapes of a tree from `SceneNode.draw`."""
+
     def draw_shape(self, shape: Shape, placement: Placement, /) -> None:
-        """Takes a primitive or a TriangleMesh, never a MeshFile. `shape.transform` is `T_node_shape`."""
+        """Receive one shape.
+
+        Args:
+            shape: The shape, in its node's frame. Its geometry is a primitive or a `TriangleMesh`, never a
+                `MeshFile`.
+            placement: Its node's name and pose. The geometry's transform in the world is
+                `placement.T_world_node @ shape.transform`.
+        """
 
 
 @runtime_checkable
 class Drawer(Protocol):
-    """What a node shows. Selection goes through `draw`, so a drawer needs nothing more for it."""
+    """Any object that supplies the shapes of a node. Selection also works through `draw`."""
 
     def draw(self, renderer: Renderer, placement: Placement, /) -> None:
-        """Calls `renderer.draw_shape(shape, placement)` for each shape, given in the node's frame."""
+        """Call `renderer.draw_shape(shape, placement)` for each shape, given in the node's frame.
+
+        Args:
+            renderer: The receiver of the shapes.
+            placement: The node's name and pose, to pass on.
+        """
 
     def bounding_radius(self) -> float:
-        """The radius of a sphere about the drawer's origin that holds all that it draws."""
+        """Return the radius, in metres, of a sphere about the node's origin that holds all the shapes."""
 
     def set_resource_manager(self, resources: ResourceManager, /) -> None:
-        """Takes the manager through which to read meshes and textures."""
+        """Accept the manager through which to read meshes and textures.
+
+        Args:
+            resources: The tree's manager. A drawer that reads no file can ignore it.
+        """

@@ -20,10 +20,24 @@ from body_tools.scene.selection import Hit, RaySelector
 
 
 class SceneNode:
-    """A name, an optional transform, an optional drawer, an optional constraint, and children.
+    """A node of a scene tree, which also stands for the whole tree below it.
 
-    A node stands for the tree below it, and is itself a Drawer. Nothing here recurses, so a tree may
-    have any depth.
+    A node is itself a `Drawer`, so other nodes can show its tree. No method recurses, so a tree may have any
+    depth. Do not change a tree while another thread uses it.
+
+    Args:
+        name: The node's name. It need not be unique.
+        transform: The node's rigid 4x4 pose in its parent, or None for the identity.
+        drawer: What the node shows, or None.
+        constraint: How IK may move the node: a `Fixed`, a `Hinge` or a `Slider`. With None, it rotates freely
+            about its origin.
+
+    Attributes:
+        name: The node's name, which may be assigned.
+        constraint: The node's constraint, which may be assigned.
+
+    Raises:
+        InputError: An argument has the wrong type, or the transform is not rigid.
     """
 
     def __init__(
@@ -45,7 +59,7 @@ class SceneNode:
         # The nodes whose drawer this one is.
         self._hosts: weakref.WeakSet[SceneNode] | None = None
         self._resources: ResourceManager | None = None
-        # Where this is None, it is None in every node above too.
+        # The cached bounding radius. If it is None here, it is None in every node above too.
         self._radius: float | None = None
         self._offset = 0.0
         self.transform = transform
@@ -56,7 +70,10 @@ class SceneNode:
 
     @property
     def transform(self) -> Array | None:
-        """`T_parent_node`, read-only: assign a new array to move the node. None is the identity."""
+        """The node's 4x4 pose in its parent, `T_parent_node`, or None for the identity.
+
+        The array is read-only. To move the node, assign a new one; InputError is raised if that is not rigid.
+        """
         return self._transform
 
     @transform.setter
@@ -70,7 +87,11 @@ class SceneNode:
 
     @property
     def drawer(self) -> Drawer | None:
-        """After changing the size of a drawer of your own, assign it again to renew the bounding radius."""
+        """What the node shows: a `Drawer`, another tree, or None.
+
+        It may be assigned; InputError is raised for an object that is no drawer, and for a tree that would
+        make a cycle. If a drawer of your own changes size, assign it again to renew the bounding radius.
+        """
         return self._drawer
 
     @drawer.setter
@@ -92,19 +113,31 @@ class SceneNode:
 
     @property
     def parent(self) -> SceneNode | None:
+        """The node above this one, or None for a root."""
         return self._parent
 
     @property
     def children(self) -> tuple[SceneNode, ...]:
+        """The nodes directly below this one, in the order in which they were added."""
         return tuple(self._children)
 
     @property
     def resource_manager(self) -> ResourceManager | None:
-        """The manager that was handed to this node or to one above it."""
+        """The `ResourceManager` that was given to this node or to one above it, or None."""
         return self._resources
 
     def add(self, child: SceneNode) -> SceneNode:
-        """Makes `child` the last child of this node, and returns it."""
+        """Attach a tree as this node's last child.
+
+        Args:
+            child: A node that has no parent. To move one that has, use `reparent`.
+
+        Returns:
+            `child`.
+
+        Raises:
+            InputError: `child` is no `SceneNode`, already has a parent, or would make a cycle.
+        """
         if not isinstance(child, SceneNode):
             raise InputError(f"a child must be a SceneNode, not a {type(child).__name__}")
         if child._parent is not None:
@@ -113,7 +146,17 @@ class SceneNode:
         return child
 
     def remove(self, child: SceneNode) -> SceneNode:
-        """Takes `child` away with all below it, and returns it as a tree of its own."""
+        """Detach a child, together with everything below it.
+
+        Args:
+            child: One of this node's children.
+
+        Returns:
+            `child`, which is now the root of a tree of its own.
+
+        Raises:
+            InputError: `child` is not a child of this node.
+        """
         if not isinstance(child, SceneNode) or child._parent is not self:
             raise InputError(f"{child!r} is not a child of '{self.name}'")
         self._children.remove(child)
@@ -122,7 +165,16 @@ class SceneNode:
         return child
 
     def reparent(self, parent: SceneNode, keep_world_pose: bool = False) -> None:
-        """Makes this node the last child of `parent`. It keeps its transform, or else its world pose."""
+        """Make this node the last child of another.
+
+        Args:
+            parent: The new parent.
+            keep_world_pose: If True, the node's transform and its constraint's rest pose are changed so that
+                it stays where it is in the world. If False, it keeps its transform.
+
+        Raises:
+            InputError: `parent` is no `SceneNode`, or the move would make a cycle. Nothing has changed then.
+        """
         if not isinstance(parent, SceneNode):
             raise InputError(f"a parent must be a SceneNode, not a {type(parent).__name__}")
         parent._refuse_cycle(self)
@@ -138,7 +190,7 @@ class SceneNode:
             self.set_resource_manager(parent._resources)
 
     def world_pose(self) -> Array:
-        """The product of the transforms from the root's down to this node's."""
+        """Return the node's 4x4 pose in the world: the product of the transforms from the root's down."""
         T_above_node = IDENTITY.copy()
         node: SceneNode | None = self
         while node is not None:
@@ -148,7 +200,7 @@ class SceneNode:
         return T_above_node
 
     def walk(self) -> Iterator[SceneNode]:
-        """This node and all below it, depth first. A tree that serves as a drawer is not entered."""
+        """Yield this node and every node below it, depth first. Trees that serve as drawers are left out."""
         pending = [self]
         while pending:
             node = pending.pop()
@@ -156,14 +208,33 @@ class SceneNode:
             pending += reversed(node._children)
 
     def find(self, name: str) -> SceneNode:
-        """The first node of this name, depth first."""
+        """Find a node by name, among this one and those below it.
+
+        Args:
+            name: The node's name.
+
+        Returns:
+            The first node of that name in the order of `walk`.
+
+        Raises:
+            UnknownNameError: No node has that name.
+        """
         for node in self.walk():
             if node.name == name:
                 return node
         raise UnknownNameError("node", name, (node.name for node in self.walk()))
 
     def draw(self, renderer: Renderer, placement: Placement | None = None) -> None:
-        """Applies each transform, this node's included, and calls each drawer, depth first."""
+        """Send every shape of the tree to a renderer, depth first.
+
+        Args:
+            renderer: The receiver of the shapes.
+            placement: The placement of the node above this one. With None, the world is the frame in which
+                this node's transform is given.
+
+        Raises:
+            ModelError: A mesh file cannot be read, and the resource manager does not skip such files.
+        """
         pending = [(self, placement)]
         while pending:
             node, above = pending.pop()
@@ -176,16 +247,34 @@ class SceneNode:
             pending += [(below, here) for below in reversed(node._below())]
 
     def select(self, origin: ArrayLike, direction: ArrayLike) -> list[Hit]:
-        """One hit for each node whose shapes the ray meets, nearest first.
+        """Find the nodes whose shapes a ray meets.
 
-        The ray is in the frame in which this node's transform is given: the world, for a root.
+        The ray is in the frame in which this node's transform is given, which for a root is the world.
+
+        Args:
+            origin: The start of the ray, in metres, of shape (3,).
+            direction: Its direction, of shape (3,) and of any length but zero.
+
+        Returns:
+            One hit for each such node, nearest first.
+
+        Raises:
+            InputError: A vector is not three finite numbers, or the direction is zero.
+            ModelError: A mesh file cannot be read, and the resource manager does not skip such files.
         """
         selector = RaySelector(origin, direction)
         self.draw(selector)
         return selector.hits()
 
     def bounding_radius(self) -> float:
-        """The radius of a sphere about this node's origin that holds the tree, whatever its rotations."""
+        """Return the radius, in metres, of a sphere about this node's origin that holds the tree's shapes.
+
+        The sphere holds them however the nodes are rotated. The radius is cached, and computed again after a
+        change of structure, drawer or translation.
+
+        Raises:
+            ModelError: A mesh file cannot be read, and the resource manager does not skip such files.
+        """
         for node in bottom_up(self, lambda node: node._radius is None):
             reaches = [below._offset + (below._radius or 0.0) for below in node._below()]
             if node._drawer is not None and not isinstance(node._drawer, SceneNode):
@@ -194,7 +283,11 @@ class SceneNode:
         return self._radius or 0.0
 
     def set_resource_manager(self, resources: ResourceManager) -> None:
-        """Hands `resources` to every drawer of the tree, and to those that join it later."""
+        """Give a resource manager to every drawer of the tree, including those that join it later.
+
+        Args:
+            resources: The manager through which they are to read meshes and textures.
+        """
         for node in bottom_up(self):
             if node._resources is not resources:
                 node._resources = resources
@@ -203,7 +296,10 @@ class SceneNode:
                 node._drawer.set_resource_manager(resources)
 
     def copy(self) -> SceneNode:
-        """An independent tree with no parent. Drawers are deep copies; the resource manager is shared."""
+        """Return an independent copy of this node's tree, with no parent.
+
+        Drawers are deep copies. The resource manager is shared with the original.
+        """
         return copy.deepcopy(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SceneNode:
@@ -217,7 +313,7 @@ class SceneNode:
         return root
 
     def _rebase(self, T_new_old: Array) -> None:
-        """Gives the transform, and the constraint's rest pose, in a new parent's frame."""
+        """Express the transform, and the constraint's rest pose, in a new parent's frame."""
         self.transform = T_new_old if self._transform is None else T_new_old @ self._transform
         if isinstance(self.constraint, Hinge):
             rotation = T_new_old[:3, :3] @ self.constraint.rest_rotation
@@ -241,7 +337,8 @@ class SceneNode:
                 pending += node._above()
 
     def _refuse_cycle(self, below: SceneNode) -> None:
-        # A leaf holds no other node, which keeps building a long chain linear.
+        """Raise InputError if `below` is this node or is above it, through parents or through drawers."""
+        # A leaf cannot be above this node. Skipping the search for one keeps building a chain linear.
         pending, seen = [self], {self}
         while pending and below._below():
             fresh = set(pending.pop()._above()) - seen
@@ -252,9 +349,9 @@ class SceneNode:
 
 
 def bottom_up(root: SceneNode, wanted: Callable[[SceneNode], bool] = lambda node: True) -> list[SceneNode]:
-    """Each node once, after its children and after the tree that is its drawer.
+    """List each node of a tree once, after its children and after the tree that is its drawer.
 
-    A node that is not `wanted` is left out with all below it.
+    A node for which `wanted` returns False is left out, with everything below it.
     """
     ordered, seen = [], set()
     pending = [(root, False)]

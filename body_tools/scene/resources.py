@@ -1,4 +1,4 @@
-"""Mesh files and textures, each read once."""
+"""A cache of mesh files and textures."""
 
 from __future__ import annotations
 
@@ -19,10 +19,14 @@ _Value = TypeVar("_Value")
 
 
 class ResourceManager:
-    """Reads each file on first need, and shares the result among all who ask.
+    """Reads each mesh file and texture when it is first needed, and keeps the result for later calls.
 
-    A file that cannot be read raises ModelError. With `skip_unreadable` it is left out instead, is not
-    tried again, and is noted in `warnings`.
+    Args:
+        skip_unreadable: If True, a file that cannot be read is left out, noted in `warnings`, and not tried
+            again. If False, it raises ModelError.
+
+    Attributes:
+        warnings: A `Diagnostic` for each file that was skipped.
     """
 
     def __init__(self, skip_unreadable: bool = False) -> None:
@@ -35,11 +39,31 @@ class ResourceManager:
         return self
 
     def shapes(self, shapes: Iterable[Shape]) -> list[Shape]:
-        """`shapes` with each MeshFile replaced by what it holds."""
+        """Replace each shape that refers to a mesh file with the shapes in that file.
+
+        Args:
+            shapes: Shapes of any kind.
+
+        Returns:
+            Shapes in the same frame, none of which has a `MeshFile`.
+
+        Raises:
+            ModelError: A file cannot be read, and `skip_unreadable` is False.
+        """
         return load_shapes(shapes, lambda file: self._once(file, MeshFile.load) or ())
 
     def image(self, path: str | os.PathLike[str]) -> NDArray[np.uint8] | None:
-        """A texture as read-only RGBA of shape (height, width, 4), top row first. None if skipped."""
+        """Read a texture's image.
+
+        Args:
+            path: A PNG, JPEG, BMP, GIF, TIFF, PPM, WebP or TGA file.
+
+        Returns:
+            Read-only RGBA bytes of shape (height, width, 4), top row first, or None if the file was skipped.
+
+        Raises:
+            ModelError: The file cannot be read, and `skip_unreadable` is False.
+        """
         return self._once(Path(path), _read_image)
 
     def _once(self, key: _Key, read: Callable[[_Key], _Value]) -> _Value | None:

@@ -1,4 +1,4 @@
-"""Selection: the renderer that meets shapes with a ray."""
+"""Selection of nodes with a ray."""
 
 from __future__ import annotations
 
@@ -16,7 +16,13 @@ from body_tools.scene.drawing import Placement
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """Where a ray first meets one node's shapes. `point` is in the ray's frame."""
+    """The place where a ray first meets the shapes of one node.
+
+    Attributes:
+        path: The names of the nodes from the top of the tree down to that node.
+        point: The point on the surface, in the frame in which the ray was given, of shape (3,).
+        distance: The distance from the ray's origin to the point, in metres.
+    """
 
     path: tuple[str, ...]
     point: Array
@@ -24,10 +30,13 @@ class Hit:
 
     @property
     def name(self) -> str:
+        """The name of the node that was hit."""
         return self.path[-1]
 
 
 class RaySelector:
+    """A renderer that intersects each shape with a ray, and keeps the nearest hit of each node."""
+
     def __init__(self, origin: ArrayLike, direction: ArrayLike) -> None:
         self._origin = finite_array(origin, (3,), "the ray's origin")
         along = finite_array(direction, (3,), "the ray's direction")
@@ -42,7 +51,7 @@ class RaySelector:
             self._nearest[placement] = distance
 
     def hits(self) -> list[Hit]:
-        """Nearest first."""
+        """Return one hit for each node that the ray met, nearest first."""
         return [
             Hit(placement.path, self._origin + distance * self._direction, distance)
             for placement, distance in sorted(self._nearest.items(), key=lambda item: item[1])

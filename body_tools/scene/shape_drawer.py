@@ -20,7 +20,16 @@ _RIM_CORNERS = 64
 
 
 class ShapeDrawer:
-    """Draws a fixed list of shapes. A mesh file is read when it is first drawn or measured."""
+    """A `Drawer` for a fixed list of shapes. A mesh file is read when it is first drawn or measured.
+
+    Args:
+        shapes: The shapes, in the frame of the node that will show them.
+        resources: The manager through which to read mesh files. With None, the drawer makes its own. A tree's
+            manager replaces either.
+
+    Raises:
+        InputError: An item is not a `Shape`, or its transform is not a finite 4x4 matrix.
+    """
 
     def __init__(self, shapes: Iterable[Shape], resources: ResourceManager | None = None) -> None:
         self._shapes = tuple(shapes)
@@ -39,22 +48,41 @@ class ShapeDrawer:
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        """The shapes as given, mesh files unread."""
+        """The shapes as they were given, with their mesh files unread."""
         return self._shapes
 
     def draw(self, renderer: Renderer, placement: Placement) -> None:
+        """Send each shape to a renderer, with mesh files replaced by what they hold.
+
+        Args:
+            renderer: The receiver of the shapes.
+            placement: The node's name and pose, which are passed on.
+
+        Raises:
+            ModelError: A mesh file cannot be read, and the resource manager does not skip such files.
+        """
         for shape in self._resources.shapes(self._shapes):
             renderer.draw_shape(shape, placement)
 
     def bounding_radius(self) -> float:
+        """Return the radius, in metres, of a sphere about the node's origin that holds all the shapes.
+
+        Raises:
+            ModelError: A mesh file cannot be read, and the resource manager does not skip such files.
+        """
         return max(map(_reach, self._resources.shapes(self._shapes)), default=0.0)
 
     def set_resource_manager(self, resources: ResourceManager) -> None:
+        """Read mesh files through another manager from now on.
+
+        Args:
+            resources: The new manager.
+        """
         self._resources = resources
 
 
 def _reach(shape: Shape) -> float:
-    """A bound on the distance from the owner's origin to the exact solid, not just to its triangles."""
+    """Return an upper bound on the distance from the owner's origin to any point of the exact shape."""
     geometry, margin = shape.geometry, 0.0
     if isinstance(geometry, Sphere | Capsule):
         half = geometry.height / 2 if isinstance(geometry, Capsule) else 0.0

@@ -23,9 +23,21 @@ from body_tools.scene.node import SceneNode
 def ccd_sweep(
     path: Sequence[SceneNode], target: ArrayLike, start: int = 0, out: Array | None = None
 ) -> Array:
-    """Turns each node once, from the end of the path back to `path[start]`. Returns where the end landed.
+    """Do one sweep of cyclic coordinate descent, moving each node once from the end of the path upwards.
 
-    The point is written to `out` if that is given, and `out` may be `target`.
+    Args:
+        path: Nodes from the top down, each below the one before. A node that it skips keeps its transform.
+            The transforms of the listed nodes are changed, within their constraints.
+        target: Where the last node's origin should be, in the frame of `SceneNode.world_pose`, in metres, of
+            shape (3,).
+        start: The index in `path` of the highest node that may move.
+        out: A writable array of three floats for the result. It may be `target` itself.
+
+    Returns:
+        Where the last node's origin is now, in the same frame as `target`. This is `out`, if that was given.
+
+    Raises:
+        InputError: The path does not lead down a tree, or another argument is invalid.
     """
     if out is not None and not (
         isinstance(out, np.ndarray) and out.shape == (3,) and out.dtype.kind == "f" and out.flags.writeable
@@ -47,9 +59,25 @@ def solve_ccd(
     tolerance: float = 1e-6,
     max_iterations: int = 10_000,
 ) -> float:
-    """Sweeps until the end is within `tolerance` or stops getting nearer. Returns its distance.
+    """Move a path's last node to a target, by sweeps of cyclic coordinate descent.
 
-    A chain that its limits trap starts afresh. It ends up pointing at a target that is out of reach.
+    It sweeps until the node is within the tolerance or gets no nearer. If the limits trap the chain, it
+    restarts from another pose. If the target is out of reach, the chain is left pointing at it.
+
+    Args:
+        path: Nodes from the top down, each below the one before. A node that it skips keeps its transform.
+            The transforms of the listed nodes are changed, within their constraints.
+        target: Where the last node's origin should be, in the frame of `SceneNode.world_pose`, in metres, of
+            shape (3,).
+        start: The index in `path` of the highest node that may move.
+        tolerance: The distance from the target that counts as reached, in metres.
+        max_iterations: The greatest number of sweeps.
+
+    Returns:
+        The distance that is left between the last node's origin and the target, in metres.
+
+    Raises:
+        InputError: The path does not lead down a tree, or another argument is invalid.
     """
     _check_tolerance(tolerance)
     if not isinstance(max_iterations, numbers.Integral) or max_iterations < 0:
@@ -61,11 +89,24 @@ def solve_ccd(
 
 
 def solve_two_link(path: Sequence[SceneNode], target: ArrayLike, tolerance: float = 1e-6) -> bool:
-    """Solves a root, a hinge and an end without iteration. Returns whether the end is within `tolerance`.
+    """Move the end of a two-link chain, such as a hip, a knee and an ankle, to a target in closed form.
 
-    The root is a free node, or up to three hinges whose axes meet. The two offsets must be parallel when
-    the hinge is at zero, and perpendicular to its axis: any other chain raises InputError and is left
-    as it was. The chain is pointed at a target that is out of reach.
+    The chain starts with a free node, or with up to three hinges whose axes meet in a point. A hinge and the
+    end follow. The offsets from the start to that hinge and from it to the end must be perpendicular to its
+    axis, and parallel when its angle is zero. If the target is out of reach, the chain is left pointing at
+    it.
+
+    Args:
+        path: The chain's nodes from the top down. Their transforms are changed, within their constraints.
+        target: Where the last node's origin should be, in the frame of `SceneNode.world_pose`, in metres, of
+            shape (3,).
+        tolerance: The distance from the target that counts as reached, in metres.
+
+    Returns:
+        True if the last node's origin is now within the tolerance of the target.
+
+    Raises:
+        InputError: The path is not such a chain, or another argument is invalid. No node has moved then.
     """
     _check_tolerance(tolerance)
     chain = NodeChain(path, target)
