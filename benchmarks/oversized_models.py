@@ -3,7 +3,7 @@
 import struct
 
 from benchmarks.made_up_models import VRML_HEADER, WRITERS, parents_of
-from body_tools.formats import limits
+from body_tools.formats.reading import limits
 
 BODY = "format: ChoreonoidBody\nformat_version: 2.0\n"
 BOX = "{type: Shape, geometry: {type: Box}}"

@@ -20,10 +20,6 @@ with atheris.instrument_imports(include=["body_tools.formats"]):
     from format_mutations import assert_body_or_model_error, mutated
     from format_samples import FILES, write_samples
 
-    import body_tools.formats.meshes.collada
-    import body_tools.formats.meshes.obj
-    import body_tools.formats.meshes.stl  # noqa: F401
-
 SUFFIXES = sorted({Path(name).suffix for name in FILES})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from body_tools.cli import options
 from body_tools.diagnostics import Diagnostic
 from body_tools.formats.inspection import inspect_model
-from body_tools.formats.sources import regular_file_size
+from body_tools.formats.reading.sources import regular_file_size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from body_tools.formats.loader import load, load_urdf
-from body_tools.formats.meshes.library import read_mesh_file
+from body_tools.formats.mesh_library import read_mesh_file
 from body_tools.formats.rules import parse_collision_rules
 
 DEMO_MODEL = Path(__file__).parents[1] / "models" / "mannequin.body"

@@ -9,9 +9,10 @@ import math
 from collections.abc import Sequence as Listing
 
 from body_tools.errors import ModelError
-from body_tools.formats.draft import describe_range, describe_value, is_within_range
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.reading.validation import describe_range, describe_value, is_within_range
 from body_tools.formats.rules import LinkNames, read_collision_rules
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import ORIGIN, frozen
 from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
 from body_tools.model.parts import Link

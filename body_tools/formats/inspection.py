@@ -10,9 +10,9 @@ import numpy as np
 
 from body_tools.diagnostics import Diagnostic, Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
 from body_tools.formats.loader import load_with_report
-from body_tools.formats.meshes.library import MeshLibrary
+from body_tools.formats.mesh_library import MeshLibrary
+from body_tools.formats.reading.report import Report
 from body_tools.geometry.shapes import MeshFile
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.soles import Sole

@@ -15,15 +15,17 @@ from body_tools.diagnostics import Location
 from body_tools.errors import InputError, ModelError
 from body_tools.formats.additional import read_additional
 from body_tools.formats.body.files import read_yaml_model
-from body_tools.formats.context import Context, Report
-from body_tools.formats.draft import Draft, draft_of_mesh, validate
-from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
-from body_tools.formats.meshes.library import MESH_FORMATS, MeshLibrary
-from body_tools.formats.sources import regular_file_size
+from body_tools.formats.mesh_library import MESH_READERS, MeshLibrary
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.draft import Draft, draft_of_mesh
+from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.sources import regular_file_size
+from body_tools.formats.reading.validation import validate
+from body_tools.formats.syntax.xml_tree import read_xml_text
 from body_tools.formats.urdf.macros import expand_xacro
 from body_tools.formats.urdf.robot import read_urdf
 from body_tools.formats.vrml.humanoid import read_vrml_model
-from body_tools.formats.xml_tree import read_xml_text
 from body_tools.model.body import Body
 
 _YAML_SUFFIXES = (".body", ".yaml", ".yml")
@@ -64,9 +66,9 @@ def _read_model(path: Path, context: Context) -> Draft:
         return read_urdf(read_xml_text(path, MAX_TEXT_BYTES), str(path), path.parent, context)
     if suffix == ".xacro":
         return read_urdf(expand_xacro(path), f"{path} (expanded)", path.parent, context)
-    if suffix in MESH_FORMATS:
-        return draft_of_mesh(path, context)
-    known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *MESH_FORMATS])
+    if suffix in MESH_READERS:
+        return draft_of_mesh(context.mesh_file(path, Location(str(path))))
+    known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *MESH_READERS])
     raise ModelError(Location(str(path)), f"unknown kind of model file '{path.suffix}'", f"known: {known}")
 
 

@@ -7,11 +7,12 @@ from typing import cast, get_args
 
 from body_tools.diagnostics import Location, describe_choices
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
-from body_tools.formats.limits import MAX_TEXT_BYTES, enforce
-from body_tools.formats.sources import decode
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
-from body_tools.formats.yaml_parser import parse_yaml
+from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.sources import decode
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
+from body_tools.formats.syntax.yaml_parser import parse_yaml
 from body_tools.model.additional import CollisionRule, RuleKind
 from body_tools.model.body import Body
 from body_tools.model.parts import Link

@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 from body_tools.diagnostics import Location
 from body_tools.errors import InputError, ModelError
 from body_tools.files import write_atomically
-from body_tools.formats.limits import MAX_MESH_BYTES, enforce
+from body_tools.formats.reading.limits import MAX_MESH_BYTES, enforce
+from body_tools.formats.reading.sources import read_bytes
 from body_tools.formats.scene_file_values import CONSTRAINTS, GEOMETRIES, Record, ValueCodec
-from body_tools.formats.sources import read_bytes
 from body_tools.geometry.shapes import Shape
 from body_tools.scene import Drawer, SceneNode, ShapeDrawer
 from body_tools.scene.node import bottom_up

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from body_tools.errors import InputError
-from body_tools.formats.limits import MAX_DIVISIONS
-from body_tools.formats.meshes.library import MeshLibrary
+from body_tools.formats.mesh_library import MeshLibrary
+from body_tools.formats.reading.limits import MAX_DIVISIONS
 from body_tools.geometry.appearance import Appearance, Texture
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Capsule, Cone, Cylinder, Sphere

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from body_tools.formats.sources import locate_asset
-from body_tools.formats.yaml_nodes import Mapping, Sequence, key_set, read_flag
+from body_tools.formats.reading.sources import locate_asset
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping, Sequence, read_flag
 from body_tools.geometry.appearance import Appearance, Color, Texture
 
 _APPEARANCE_KEYS = key_set("material texture texture_transform*")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from body_tools.formats.body.values import read_rotation
-from body_tools.formats.devices import ANGLE_PROPERTIES, CAMERA_FORMATS, OPTICAL_FRAMES, with_defaults
-from body_tools.formats.yaml_nodes import Mapping, key_set, spellings
+from body_tools.formats.reading.devices import ANGLE_PROPERTIES, CAMERA_FORMATS, OPTICAL_FRAMES, with_defaults
+from body_tools.formats.reading.spelling import key_set, spellings
+from body_tools.formats.syntax.yaml_nodes import Mapping
 from body_tools.geometry.transforms import Array
 from body_tools.model.parts import Device
 

@@ -12,10 +12,11 @@ from body_tools.formats.body.devices import DEVICE_TYPES, read_device
 from body_tools.formats.body.geometry import read_geometry
 from body_tools.formats.body.resources import RESOURCE_KEYS, Resources
 from body_tools.formats.body.values import read_inertia, read_transform
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_TRIANGLES
-from body_tools.formats.parts import Group, Mass, Part, Role, count_triangles, flatten
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set, misspelling_of
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_TRIANGLES
+from body_tools.formats.reading.parts import Group, Mass, Part, Role, count_triangles, flatten
+from body_tools.formats.reading.spelling import key_set, misspelling_of
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import IDENTITY, ORIGIN, frozen

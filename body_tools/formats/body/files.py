@@ -13,15 +13,17 @@ from body_tools.formats.body.joints import read_extra_joint
 from body_tools.formats.body.links import FIELD_KEYS, LinkReader
 from body_tools.formats.body.resources import Resources
 from body_tools.formats.body.values import DEGREE, read_angle_unit
-from body_tools.formats.context import Context
-from body_tools.formats.draft import Draft, order_links
-from body_tools.formats.limits import MAX_VALUES
 from body_tools.formats.meshes.building import checked_divisions
-from body_tools.formats.parts import Group
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.limits import MAX_VALUES
+from body_tools.formats.reading.parts import Group
+from body_tools.formats.reading.sources import locate_model, read_text
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.reading.validation import order_links
 from body_tools.formats.rules import LinkNames
-from body_tools.formats.sources import locate_model, read_text
-from body_tools.formats.yaml_nodes import Mapping, Node, key_set
-from body_tools.formats.yaml_parser import parse_yaml
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node
+from body_tools.formats.syntax.yaml_parser import parse_yaml
 from body_tools.geometry.shapes import Shape
 from body_tools.model.parts import Link
 

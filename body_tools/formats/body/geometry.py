@@ -12,7 +12,8 @@ from body_tools.formats.meshes.building import (
     reported_at,
 )
 from body_tools.formats.meshes.surfaces import elevation_grid, extrusion
-from body_tools.formats.yaml_nodes import Mapping, key_set
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cone, Cylinder, Primitive, Sphere
 from body_tools.geometry.transforms import Array

@@ -7,8 +7,9 @@ from collections.abc import Collection
 from typing import Any
 
 from body_tools.formats.body.values import read_rotation
-from body_tools.formats.draft import extra_joint_axis
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, key_set
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.reading.validation import extra_joint_axis
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import frozen, transform
 from body_tools.model.parts import ExtraJoint, JointType
 

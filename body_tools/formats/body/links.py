@@ -13,12 +13,14 @@ from body_tools.diagnostics import Location
 from body_tools.formats.body.elements import ElementReader, node_type
 from body_tools.formats.body.joints import read_joint
 from body_tools.formats.body.values import read_inertia, read_pose, read_rotation, read_translation
-from body_tools.formats.context import Context, LinkKey
-from body_tools.formats.draft import Draft
-from body_tools.formats.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, MAX_TRIANGLES, enforce
-from body_tools.formats.parts import PARTS, TRIANGLES, Contents, Group, Mass, combine, flatten
-from body_tools.formats.sources import locate_model
-from body_tools.formats.yaml_nodes import Mapping, Node, Sequence, key_set
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.parts import PARTS, TRIANGLES, Contents, Group, Mass, combine, flatten
+from body_tools.formats.reading.report import LinkKey
+from body_tools.formats.reading.sources import locate_model
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Sequence
 from body_tools.geometry.transforms import IDENTITY_ROTATION, ORIGIN, frozen, transform
 from body_tools.model.parts import Device, ExtraJoint, Link
 

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_VALUES
-from body_tools.formats.parts import Group, scaling, walk
-from body_tools.formats.sources import locate_asset, locate_model, read_text
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, key_set
-from body_tools.formats.yaml_parser import Document, parse_yaml
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_VALUES
+from body_tools.formats.reading.parts import Group, scaling, walk
+from body_tools.formats.reading.sources import locate_asset, locate_model, read_text
+from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar
+from body_tools.formats.syntax.yaml_parser import Document, parse_yaml
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import IDENTITY, Array, frozen
 

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from body_tools.formats.parts import compose, scaling
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence
+from body_tools.formats.reading.parts import compose, scaling
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import IDENTITY, Array, rotation_from_axis_angle, transform
 
 DEGREE = math.pi / 180

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from body_tools.errors import ModelError
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.stores import Store, add_bytes
-from body_tools.formats.limits import MAX_MESH_BYTES
-from body_tools.formats.sources import read_bytes
+from body_tools.formats.reading.limits import MAX_MESH_BYTES
+from body_tools.formats.reading.sources import read_bytes
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.scene.resources import ResourceManager
 

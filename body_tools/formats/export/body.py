@@ -11,7 +11,6 @@ from body_tools.errors import BodyToolsError, ModelError
 from body_tools.formats.body.devices import DEVICE_TYPES
 from body_tools.formats.body.joints import read_joint
 from body_tools.formats.body.links import FIELD_KEYS
-from body_tools.formats.devices import ANGLE_PROPERTIES, OPTICAL_FRAMES, with_defaults
 from body_tools.formats.export.assets import Assets
 from body_tools.formats.export.body_info import additional_keys, as_read
 from body_tools.formats.export.body_shapes import ElementWriter
@@ -19,7 +18,8 @@ from body_tools.formats.export.body_values import Keys, in_unit, limit, number, 
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.urdf_extras import UrdfExtras
 from body_tools.formats.export.yaml_text import yaml_text
-from body_tools.formats.limits import MAX_TEXT_BYTES
+from body_tools.formats.reading.devices import ANGLE_PROPERTIES, OPTICAL_FRAMES, with_defaults
+from body_tools.formats.reading.limits import MAX_TEXT_BYTES
 from body_tools.geometry.transforms import Z_AXIS
 from body_tools.model.body import Body
 from body_tools.model.parts import Device, ExtraJoint, Link

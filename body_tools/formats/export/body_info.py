@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 from body_tools.errors import ModelError
 from body_tools.formats.additional import read_additional
 from body_tools.formats.body.values import DEGREE
-from body_tools.formats.context import Report
 from body_tools.formats.export.body_values import Keys, in_unit, numbers
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.yaml_text import yaml_text
-from body_tools.formats.yaml_nodes import Mapping, key_set, spellings
-from body_tools.formats.yaml_parser import parse_yaml
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.spelling import key_set, spellings
+from body_tools.formats.syntax.yaml_nodes import Mapping
+from body_tools.formats.syntax.yaml_parser import parse_yaml
 from body_tools.model.additional import AdditionalInfo, CollisionRule, Foot, LinkGroup
 from body_tools.model.body import Body
 

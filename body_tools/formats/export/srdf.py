@@ -10,7 +10,7 @@ from body_tools.collision import PairRules
 from body_tools.formats.export.names import NameSpace, UrdfNames
 from body_tools.formats.export.numbers import number_text
 from body_tools.formats.export.omissions import Omissions
-from body_tools.formats.yaml_nodes import key_set
+from body_tools.formats.reading.spelling import key_set
 from body_tools.model.additional import LinkGroup
 from body_tools.model.body import Body
 

@@ -13,8 +13,8 @@ from typing import Protocol
 from body_tools.errors import BodyToolsError, ModelError
 from body_tools.files import write_atomically
 from body_tools.formats.export.omissions import Omissions
-from body_tools.formats.limits import MAX_MESH_BYTES
-from body_tools.formats.sources import read_bytes
+from body_tools.formats.reading.limits import MAX_MESH_BYTES
+from body_tools.formats.reading.sources import read_bytes
 
 MESH_FOLDER = "meshes"
 

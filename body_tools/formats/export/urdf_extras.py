@@ -6,7 +6,7 @@ from collections.abc import Collection
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from body_tools.formats.export.omissions import Omissions
-from body_tools.formats.limits import MAX_NESTING
+from body_tools.formats.reading.limits import MAX_NESTING
 
 _READ_IN_ROBOT = ("link", "joint", "material")
 _READ_IN_LINK = ("inertial", "visual", "collision")

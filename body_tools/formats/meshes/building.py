@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from body_tools.diagnostics import Location
 from body_tools.errors import InputError, ModelError
-from body_tools.formats.limits import MAX_DIVISIONS, MAX_TRIANGLES, LimitError, enforce
 from body_tools.formats.meshes.polygons import triangulate
+from body_tools.formats.reading.limits import MAX_DIVISIONS, MAX_TRIANGLES, LimitError, enforce
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Primitive, Sphere
 from body_tools.geometry.transforms import Array

@@ -14,12 +14,12 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.meshes.building import Attribute, polygon_mesh, reported_at
-from body_tools.formats.parts import Group, Part, scaling
-from body_tools.formats.sources import locate_asset
-from body_tools.formats.xml_tree import parse_xml, read_xml_text, without_comments
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.parts import Group, Part, scaling
+from body_tools.formats.reading.sources import locate_asset
+from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, without_comments
 from body_tools.geometry.appearance import Appearance, Color, Texture
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape

@@ -10,9 +10,9 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
 from body_tools.formats.meshes.numbers import scan_numbers
-from body_tools.formats.sources import locate, locate_asset, read_text
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.sources import locate, locate_asset, read_text
 from body_tools.geometry.appearance import Appearance, Texture
 
 _MOST_BYTES = 4 << 20

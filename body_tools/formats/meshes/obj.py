@@ -10,13 +10,13 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_MESH_BYTES, MAX_PARTS, MAX_TRIANGLES, MAX_WORDS, enforce
 from body_tools.formats.meshes.building import Attribute, Indices, as_indices, polygon_mesh, reported_at
 from body_tools.formats.meshes.mtl import read_materials
 from body_tools.formats.meshes.numbers import scan_numbers
-from body_tools.formats.parts import PARTS, Group, Part
-from body_tools.formats.sources import read_bytes, tidy_utf8
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_PARTS, MAX_TRIANGLES, MAX_WORDS, enforce
+from body_tools.formats.reading.parts import PARTS, Group, Part
+from body_tools.formats.reading.sources import read_bytes, tidy_utf8
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array

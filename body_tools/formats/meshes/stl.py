@@ -9,12 +9,12 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.meshes.building import reported_at
 from body_tools.formats.meshes.numbers import scan_numbers
-from body_tools.formats.parts import Group
-from body_tools.formats.sources import read_bytes, tidy_utf8
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.parts import Group
+from body_tools.formats.reading.sources import read_bytes, tidy_utf8
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from body_tools.errors import InputError
-from body_tools.formats.limits import MAX_TRIANGLES, enforce
 from body_tools.formats.meshes.polygons import triangulate
+from body_tools.formats.reading.limits import MAX_TRIANGLES, enforce
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.transforms import IDENTITY_ROTATION, Array, rotation_from_axis_angle
 

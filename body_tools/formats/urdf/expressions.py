@@ -11,7 +11,7 @@ import string
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from body_tools.formats.limits import MAX_XACRO_ITEMS
+from body_tools.formats.reading.limits import MAX_XACRO_ITEMS
 
 _TOO_MANY_ITEMS = f"past the limit of {MAX_XACRO_ITEMS:,} items in one expression"
 _LONGEST_EXPRESSION = 10_000

@@ -21,16 +21,16 @@ import xacro
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.limits import (
+from body_tools.formats.reading.limits import (
     MAX_TEXT_BYTES,
     MAX_XACRO_BYTES,
     MAX_XACRO_CALLS,
     MAX_XACRO_SECONDS,
     enforce,
 )
-from body_tools.formats.sources import find_package, read_text
+from body_tools.formats.reading.sources import find_package, read_text
+from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, without_comments
 from body_tools.formats.urdf.expressions import Refused, evaluate
-from body_tools.formats.xml_tree import parse_xml, read_xml_text, without_comments
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _FAILED_EXPRESSION = re.compile(r"when evaluating expression '(.*)'")

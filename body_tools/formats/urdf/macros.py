@@ -11,7 +11,7 @@ from pathlib import Path
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.limits import MAX_XACRO_SECONDS, LimitError
+from body_tools.formats.reading.limits import MAX_XACRO_SECONDS, LimitError
 
 # The worker bounds its own processor time. This is for a machine so busy that it gets none.
 _PATIENCE_SECONDS = 60

@@ -9,8 +9,12 @@ from typing import Any
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context, LinkKey, Report
-from body_tools.formats.draft import Draft, order_links
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.report import LinkKey, Report
+from body_tools.formats.reading.validation import order_links
+from body_tools.formats.syntax.xml_elements import Element
+from body_tools.formats.syntax.xml_tree import parse_xml
 from body_tools.formats.urdf.shapes import ShapeReader
 from body_tools.formats.urdf.values import (
     attribute,
@@ -21,8 +25,6 @@ from body_tools.formats.urdf.values import (
     read_placement,
     warn_of_misspellings,
 )
-from body_tools.formats.xml_elements import Element
-from body_tools.formats.xml_tree import parse_xml
 from body_tools.geometry.transforms import frozen
 from body_tools.model.parts import Link, Mimic
 

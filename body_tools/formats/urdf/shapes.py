@@ -6,12 +6,12 @@ from dataclasses import astuple
 from pathlib import Path
 
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
 from body_tools.formats.meshes.building import checked_primitive
-from body_tools.formats.parts import compose, scaling
-from body_tools.formats.sources import locate_asset
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.parts import compose, scaling
+from body_tools.formats.reading.sources import locate_asset
+from body_tools.formats.syntax.xml_elements import Element
 from body_tools.formats.urdf.values import attribute, child, number, numbers, read_origin
-from body_tools.formats.xml_elements import Element
 from body_tools.geometry.appearance import Appearance, Texture
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Primitive, Sphere
 from body_tools.geometry.shapes import Shape

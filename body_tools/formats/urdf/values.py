@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
-from body_tools.formats.xml_elements import Element
-from body_tools.formats.yaml_nodes import key_set, misspelling_of
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.spelling import key_set, misspelling_of
+from body_tools.formats.syntax.xml_elements import Element
 from body_tools.geometry.transforms import (
     IDENTITY,
     Array,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from body_tools.formats.context import Report
-from body_tools.formats.devices import CAMERA_FORMATS, OPTICAL_FRAMES, with_defaults
-from body_tools.formats.parts import without_scale
+from body_tools.formats.reading.devices import CAMERA_FORMATS, OPTICAL_FRAMES, with_defaults
+from body_tools.formats.reading.parts import without_scale
+from body_tools.formats.reading.report import Report
 from body_tools.formats.vrml.nodes import Node
 from body_tools.geometry.transforms import Array
 from body_tools.model.parts import Device

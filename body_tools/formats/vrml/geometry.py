@@ -7,10 +7,10 @@ import functools
 import numpy as np
 
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
 from body_tools.formats.meshes.building import Attribute, checked_primitive, polygon_mesh, reported_at
 from body_tools.formats.meshes.surfaces import elevation_grid, extrusion
-from body_tools.formats.sources import locate_asset
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.sources import locate_asset
 from body_tools.formats.vrml.nodes import Node
 from body_tools.geometry.appearance import Appearance, Color, Texture
 from body_tools.geometry.mesh import TriangleMesh

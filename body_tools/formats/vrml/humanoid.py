@@ -11,11 +11,12 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context, LinkKey
-from body_tools.formats.draft import Draft, draft_of_mesh
-from body_tools.formats.limits import MAX_INCLUDE_DEPTH, MAX_LINKS, MAX_PARTS, MAX_TRIANGLES, enforce
-from body_tools.formats.parts import PARTS, TRIANGLES, Group, Mass, combine, compose, flatten
-from body_tools.formats.sources import locate_model
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.draft import Draft, draft_of_mesh
+from body_tools.formats.reading.limits import MAX_INCLUDE_DEPTH, MAX_LINKS, MAX_PARTS, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.parts import PARTS, TRIANGLES, Group, Mass, combine, compose, flatten
+from body_tools.formats.reading.report import LinkKey
+from body_tools.formats.reading.sources import locate_model
 from body_tools.formats.vrml.devices import DEVICE_NODES, read_device
 from body_tools.formats.vrml.joints import read_extra_joint, read_joint
 from body_tools.formats.vrml.nodes import Node
@@ -79,7 +80,7 @@ def read_vrml_model(path: Path, context: Context) -> Draft:
     if not nodes:
         raise ModelError(Location(str(path), 1), "the file holds no node")
     if not humanoids:
-        return draft_of_mesh(path, context)
+        return draft_of_mesh(context.mesh_file(path, Location(str(path))))
     if len(humanoids) > 1:
         raise ModelError(humanoids[1].location, "this is a second Humanoid", "keep one in each file")
     roots = humanoids[0].nodes("humanoidBody")

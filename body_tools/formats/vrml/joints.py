@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import Any
 
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
-from body_tools.formats.draft import extra_joint_axis
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.validation import extra_joint_axis
 from body_tools.formats.vrml.nodes import Node
 from body_tools.geometry.transforms import transform
 from body_tools.model.parts import ExtraJoint

@@ -11,9 +11,9 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_PARTS
 from body_tools.formats.meshes.surfaces import turn_about
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_PARTS
 from body_tools.geometry.transforms import IDENTITY, IDENTITY_ROTATION, Array, transform
 
 _Item = TypeVar("_Item")

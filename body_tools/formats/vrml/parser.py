@@ -13,10 +13,17 @@ from typing import Any
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_LINKS, MAX_MESH_BYTES, MAX_PARTS, MAX_WORDS, LimitError, enforce
 from body_tools.formats.meshes.numbers import count_words, scan_numbers
-from body_tools.formats.sources import blaming_odd_character, read_bytes, tidy_utf8
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import (
+    MAX_LINKS,
+    MAX_MESH_BYTES,
+    MAX_PARTS,
+    MAX_WORDS,
+    LimitError,
+    enforce,
+)
+from body_tools.formats.reading.sources import blaming_odd_character, read_bytes, tidy_utf8
 from body_tools.formats.vrml.nodes import Binding, Node, Proto, Value
 
 Step = Generator["Step", Any, Any]

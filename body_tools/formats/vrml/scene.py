@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from body_tools.diagnostics import Location
-from body_tools.formats.context import Context
-from body_tools.formats.limits import MAX_TRIANGLES
-from body_tools.formats.parts import Group, Part, compose, count_triangles, scaling
-from body_tools.formats.sources import locate_asset
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_TRIANGLES
+from body_tools.formats.reading.parts import Group, Part, compose, count_triangles, scaling
+from body_tools.formats.reading.sources import locate_asset
 from body_tools.formats.vrml.devices import DEVICE_NODES
 from body_tools.formats.vrml.geometry import inner_node, read_appearance, read_geometry
 from body_tools.formats.vrml.nodes import Node

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import importlib
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,20 +12,23 @@ import numpy as np
 
 from body_tools.diagnostics import Location, describe_choices
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context, Report
-from body_tools.formats.limits import MAX_PARTS, MAX_TRIANGLES, enforce
-from body_tools.formats.parts import PARTS, TRIANGLES, Group, compose, flatten, walk
+from body_tools.formats.body.files import read_scene as read_yaml_scene
+from body_tools.formats.meshes import collada, obj, stl
+from body_tools.formats.reading.context import Context
+from body_tools.formats.reading.limits import MAX_PARTS, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.parts import PARTS, TRIANGLES, Group, compose, flatten, walk
+from body_tools.formats.reading.report import Report
+from body_tools.formats.vrml.scene import read_scene as read_vrml_scene
 from body_tools.geometry.primitives import DEFAULT_DIVISIONS
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import Array, transform
 
-# Each module has `read_scene(path, context) -> Group`, and is imported on first need.
-MESH_FORMATS = {
-    ".stl": "meshes.stl",
-    ".obj": "meshes.obj",
-    ".dae": "meshes.collada",
-    ".wrl": "vrml.scene",
-    ".scen": "body.files",
+MESH_READERS: dict[str, Callable[[Path, Context], Group]] = {
+    ".stl": stl.read_scene,
+    ".obj": obj.read_scene,
+    ".dae": collada.read_scene,
+    ".wrl": read_vrml_scene,
+    ".scen": read_yaml_scene,
 }
 
 
@@ -60,10 +63,10 @@ class MeshLibrary:
     def _read(self, path: Path, context: Context) -> Group:
         """The file's tree, with the files that it refers to in their places."""
         location = Location(str(path))
-        if (module := MESH_FORMATS.get(path.suffix.lower())) is None:
-            fix = f"convert it to one of {', '.join(MESH_FORMATS)}"
+        if (read_scene := MESH_READERS.get(path.suffix.lower())) is None:
+            fix = f"convert it to one of {', '.join(MESH_READERS)}"
             raise ModelError(location, f"meshes in '{path.suffix}' files are not read", fix)
-        root: Group = importlib.import_module(f"body_tools.formats.{module}").read_scene(path, context)
+        root = read_scene(path, context)
         size, triangles = root.size, root.triangles
         inlined: dict[Shape, Group] = {}
         for part, _, _ in walk(root):

@@ -10,8 +10,8 @@ from xml.parsers import expat
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.sources import blaming_odd_character, decode, read_bytes
-from body_tools.formats.xml_elements import Element, TreeBuilder
+from body_tools.formats.reading.sources import blaming_odd_character, decode, read_bytes
+from body_tools.formats.syntax.xml_elements import Element, TreeBuilder
 
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w.-]{1,30})[\"']")
 _COMMENT_OR_CDATA = re.compile(r"<!(?:--|\[CDATA\[)")

@@ -1,48 +1,25 @@
-"""A model as a reader leaves it, and the steps that all formats share on the way to a Body."""
+"""The checks that every format shares: the links form one tree, and their numbers make sense."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Context, Report
-from body_tools.formats.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, enforce
-from body_tools.formats.parts import PARTS
-from body_tools.formats.yaml_nodes import Mapping
-from body_tools.geometry.shapes import Shape
-from body_tools.geometry.transforms import IDENTITY_ROTATION, Z_AXIS, Array, frozen
-from body_tools.model.parts import Device, ExtraJoint, Link
+from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PARTS, enforce
+from body_tools.formats.reading.parts import PARTS
+from body_tools.formats.reading.report import Report
+from body_tools.geometry.transforms import Z_AXIS, Array, frozen
+from body_tools.model.parts import Device, Link
 
 # Axes written with three or four digits are this far from unit length.
 _AXIS_ROUNDING = 2e-3
 _ANGLE_ROUNDING = 1e-9
-
-
-@dataclass(frozen=True)
-class Draft:
-    """`links` is depth first. `info` holds the additional keys, with angles in units of `angle_unit`."""
-
-    name: str
-    links: Sequence[Link]
-    devices: Sequence[Device] = ()
-    extra_joints: Sequence[ExtraJoint] = ()
-    info: Mapping | None = None
-    angle_unit: float = math.pi / 180
-    urdf: str | None = None
-
-
-def draft_of_mesh(path: Path, context: Context) -> Draft:
-    """A mesh file as a model: one fixed link of 1 kg."""
-    location = Location(str(path))
-    shapes = (Shape(context.mesh_file(path, location)),)
-    root = Link("Root", mass=1.0, inertia=IDENTITY_ROTATION, location=location)
-    return Draft(path.stem, [replace(root, visual_shapes=shapes, collision_shapes=shapes)])
 
 
 def extra_joint_axis(axis: Sequence[float], location: Location) -> Array:

@@ -1,7 +1,7 @@
 """XML elements that know their line, and the handlers that build them from expat's events."""
 
 from body_tools.diagnostics import Location
-from body_tools.formats.limits import MAX_ELEMENTS, MAX_LINKS, MAX_NESTING, enforce
+from body_tools.formats.reading.limits import MAX_ELEMENTS, MAX_LINKS, MAX_NESTING, enforce
 
 
 cdef class Element:

@@ -15,7 +15,7 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.limits import MAX_PARTS, MAX_TRIANGLES, enforce
+from body_tools.formats.reading.limits import MAX_PARTS, MAX_TRIANGLES, enforce
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Capsule, Cone, Cylinder, Sphere
 from body_tools.geometry.shapes import Shape

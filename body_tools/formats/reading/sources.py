@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
-from body_tools.formats.limits import MAX_TEXT_BYTES, LimitError, enforce
+from body_tools.formats.reading.limits import MAX_TEXT_BYTES, LimitError, enforce
+from body_tools.formats.reading.report import Report
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
 # Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML or XML forbids.

@@ -10,10 +10,10 @@ import yaml
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
-from body_tools.formats.limits import MAX_LINKS, MAX_NESTING, MAX_VALUES, enforce
-from body_tools.formats.sources import blaming_odd_character
-from body_tools.formats.yaml_nodes import Mapping, Node, Scalar, Sequence, Source
+from body_tools.formats.reading.limits import MAX_LINKS, MAX_NESTING, MAX_VALUES, enforce
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.sources import blaming_odd_character
+from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, Source
 
 _INDENT_WITH_TAB = re.compile(r"^(?: |-(?=[ \t]))*\t(?:[ \t]|-(?=[ \t]))*", re.MULTILINE)
 _QUOTED_PATH = re.compile(r'\b(?:ur[il]|model_file|modelFile):[ \t]+"[^"\n]*')

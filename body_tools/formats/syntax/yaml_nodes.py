@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
-import functools
 import math
 import re
 from typing import Any, NamedTuple
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.context import Report
+from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.spelling import misspelling_of, spellings
 
 _DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _DECIMAL_PREFIX = re.compile(rf"\s*{_DECIMAL}")
@@ -231,52 +230,3 @@ def read_flag(node: Node, what: str, default: bool) -> bool:
         return _BOOLEANS[node.text]
     node.warn(f"{what} is {node.describe()}, so {str(default).lower()} is used", "write true or false")
     return default
-
-
-@functools.cache
-def spellings(name: str) -> tuple[str, ...]:
-    """A key's spellings, best first. `|` separates them, and a final `*` adds the lowerCamelCase form."""
-    found = []
-    for spelling in name.split("|"):
-        found.append(spelling.removesuffix("*"))
-        if spelling.endswith("*"):
-            first, *rest = found[-1].split("_")
-            found.append(first + "".join(word.capitalize() for word in rest))
-    return tuple(found)
-
-
-def key_set(names: str) -> frozenset[str]:
-    """All spellings of the keys in a list that blanks separate."""
-    return frozenset(spelling for name in names.split() for spelling in spellings(name))
-
-
-@functools.lru_cache(maxsize=4096)
-def misspelling_of(key: str, valid: frozenset[str]) -> str | None:
-    """The valid key that `key` differs from by a slip or by its style, if any."""
-    if not 3 <= len(key) <= 60:
-        return None
-    folded = _fold(key)
-    by_folded = _by_folded(valid, "_" in key or key.islower())
-    for candidate, spelling in by_folded.items():
-        if len(candidate) == len(folded) and _one_slip_apart(candidate, folded):
-            return spelling
-    close = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0.84)
-    return by_folded[close[0]] if close else None
-
-
-@functools.cache
-def _by_folded(valid: frozenset[str], snake_case: bool) -> dict[str, str]:
-    return {_fold(key): key for key in sorted(valid, key=lambda key: (key.islower() == snake_case, key))}
-
-
-def _fold(key: str) -> str:
-    return key.replace("_", "").replace("-", "").casefold()
-
-
-def _one_slip_apart(first: str, second: str) -> bool:
-    """Whether two words of one length differ by a swap of neighbours or, if long, by one letter."""
-    differing = [index for index in range(len(first)) if first[index] != second[index]]
-    if len(differing) == 2:
-        left, right = differing
-        return right == left + 1 and first[left] == second[right] and first[right] == second[left]
-    return len(differing) == 1 and 5 <= len(first) <= 6
