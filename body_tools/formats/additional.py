@@ -6,12 +6,18 @@ Choreonoid loads a model whatever these keys hold, so a fault in them is a warni
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from collections.abc import Sequence as Listing
+from typing import Any
 
+from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
+from body_tools.formats.reading.draft import Draft, Origin
+from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.spelling import key_set
 from body_tools.formats.reading.validation import describe_range, describe_value, is_within_range
 from body_tools.formats.rules import LinkNames, read_collision_rules
+from body_tools.formats.syntax.origins import as_node, origin_of
 from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import ORIGIN, frozen
 from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
@@ -31,24 +37,35 @@ _FOOT_KEYS = key_set("link sole_center* home_cop* toe_offset knee_pitch_joint*")
 _GROUP_KEYS = key_set("name links")
 
 
-def read_additional(info: Mapping | None, links: Listing[Link], angle_unit: float) -> AdditionalInfo:
-    if info is None:
-        return AdditionalInfo()
-    names = LinkNames(links)
+def read_additional(draft: Draft, report: Report) -> AdditionalInfo:
+    """Check the draft's additional information against its links, and convert its angles to radians."""
+    acted_on = {key: value for key, value in draft.info.items() if key in ACTED_ON}
+    if not acted_on:
+        return AdditionalInfo(values=draft.info)
+    root = draft.links[0].location
+    origin = Origin(Location(root.file if root else draft.name), draft.info_origins)
+    info = as_node(acted_on, origin, report).as_mapping("the additional information")
+    names = LinkNames(draft.links)
     pose, groups = info.sequence("standard_pose*"), info.sequence("link_group*")
     feet, presets = info.sequence("foot_links*"), info.mapping("default_ik_setup|defaultIKsetup")
     standard_pose = None
     if pose is not None:
-        with info.source.report:
-            standard_pose = _read_standard_pose(pose, links, angle_unit)
+        with report:
+            standard_pose = _read_standard_pose(pose, draft.links, draft.angle_unit)
     return AdditionalInfo(
-        values=info.plain(),
+        values=draft.info,
         standard_pose=standard_pose,
         link_group=None if groups is None else _read_group("Whole Body", groups, names),
         feet=() if feet is None else _read_feet(feet, names),
         ik_presets=None if presets is None else _read_presets(presets, names),
         collision_rules=read_collision_rules(info, names),
     )
+
+
+def split_info(top: Mapping, own_keys: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Origin]]:
+    """Return a Draft's `info` and `info_origins` for the keys of a YAML mapping, apart from `own_keys`."""
+    info = top.plain_without(own_keys)
+    return info, {key: origin_of(top.entries[key], top.keys[key]) for key in info if key in ACTED_ON}
 
 
 def _read_standard_pose(node: Sequence, links: Listing[Link], angle_unit: float) -> dict[str, float]:

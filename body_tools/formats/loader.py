@@ -7,6 +7,7 @@ import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def load_urdf(text: str, directory: str | os.PathLike[str] | None = None) -> Bod
     """The model in URDF text. Relative mesh paths start at `directory`, or else at the working directory."""
     base = Path(directory or "").absolute()
     enforce(len(text), MAX_TEXT_BYTES, "characters of text", Location(_URDF_TEXT))
-    return _build(lambda context: read_urdf(text, _URDF_TEXT, base, context), Report(), None)
+    return _read_and_build(lambda context: read_urdf(text, _URDF_TEXT, base, context), Report(), None)
 
 
 def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
@@ -52,7 +53,7 @@ def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
     if "\0" in str(given):
         raise ModelError(None, f"{str(given)!r} is not a file name")
     # Meshes are read later, perhaps from another working directory.
-    return _build(lambda context: context.read_model(given.absolute()), report, given)
+    return _read_and_build(lambda context: context.read_model(given.absolute()), report, given)
 
 
 def _read_model(path: Path, context: Context) -> Draft:
@@ -87,15 +88,18 @@ def _without_cycle_collection(report: Report) -> Iterator[None]:
             gc.enable()
 
 
-def _build(read: Callable[[Context], Draft], report: Report, path: Path | None) -> Body:
+def _read_and_build(read: Callable[[Context], Draft], report: Report, path: Path | None) -> Body:
     context = Context(report, _read_model, functools.cache(MeshLibrary))
     # Overflow gives infinities, which `validate` refuses with a line number.
     with np.errstate(all="ignore"), _without_cycle_collection(report):
-        draft = read(context)
-        links = validate(draft, report)
-        additional = read_additional(draft.info, links, draft.angle_unit)
-        parts = links, draft.devices, draft.extra_joints, additional
-        try:
-            return Body(draft.name, *parts, report.diagnostics, path, draft.urdf)
-        except InputError as error:
-            raise ModelError(links[0].location, f"the model's numbers overflow: {error}") from None
+        return build_body(read(context), report, path)
+
+
+def build_body(draft: Draft, report: Report, path: Path | None = None) -> Body:
+    """Validate a draft of any format, and make a Body of it that carries the report's warnings."""
+    draft = replace(draft, links=validate(draft, report))
+    parts = draft.links, draft.devices, draft.extra_joints, read_additional(draft, report)
+    try:
+        return Body(draft.name, *parts, report.diagnostics, path, draft.urdf)
+    except InputError as error:
+        raise ModelError(draft.links[0].location, f"the model's numbers overflow: {error}") from None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from body_tools.errors import ModelError
-from body_tools.formats.additional import ACTED_ON, ADDITIONAL_KEYS
+from body_tools.formats.additional import ACTED_ON, ADDITIONAL_KEYS, split_info
 from body_tools.formats.body.elements import ElementReader, typed_items
 from body_tools.formats.body.joints import read_extra_joint
 from body_tools.formats.body.links import FIELD_KEYS, LinkReader
@@ -15,7 +15,7 @@ from body_tools.formats.body.resources import Resources
 from body_tools.formats.body.values import DEGREE, read_angle_unit
 from body_tools.formats.meshes.building import checked_divisions
 from body_tools.formats.reading.context import Context
-from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.draft import Draft, Origin
 from body_tools.formats.reading.limits import MAX_VALUES
 from body_tools.formats.reading.parts import Group
 from body_tools.formats.reading.sources import locate_model, read_text
@@ -86,10 +86,11 @@ def _read_body(top: Mapping, anchors: dict[str, Node], path: Path, context: Cont
         for item in extra_joints.items:
             with report:
                 reader.extra_joints.append(read_extra_joint(item, index_of, angle_unit))
-    info = _other_keys(top, _BODY_KEYS)
+    info, origins = split_info(top, _BODY_KEYS)
     for node, sub_body in reader.sub_bodies:
-        _inherit(info, sub_body.info, node)
-    return Draft(top.text("name") or path.stem, links, devices, reader.extra_joints, info, angle_unit)
+        _inherit(info, origins, sub_body, node)
+    name = top.text("name") or path.stem
+    return Draft(name, links, devices, reader.extra_joints, info, origins, angle_unit)
 
 
 def _named_root(top: Mapping, links: list[Link]) -> Link | None:
@@ -128,23 +129,16 @@ def _cut_out_fragments(links: list[Link], resources: Resources) -> list[Link]:
     ]
 
 
-def _other_keys(top: Mapping, taken: Collection[str]) -> Mapping:
-    rest = Mapping(top.source, top.line)
-    rest.entries = {key: value for key, value in top.entries.items() if key not in taken}
-    rest.keys = dict(top.keys)
-    return rest
-
-
-def _inherit(info: Mapping, inner: Mapping | None, node: Mapping) -> None:
-    """Adds a sub-body's top-level keys that the including file lacks, as Choreonoid does."""
-    if inner is None:
-        return
-    for key, value in inner.entries.items():
-        if key not in info.entries:
-            info.entries[key], info.keys[key] = value, inner.keys[key]
+def _inherit(info: dict[str, Any], origins: dict[str, Origin], sub_body: Draft, node: Mapping) -> None:
+    """Add a sub-body's top-level keys that the including file lacks, as Choreonoid does."""
+    for key, value in sub_body.info.items():
+        if key not in info:
+            info[key] = value
             if key in ACTED_ON:
-                cause = f"{key} is inherited from {inner.keys[key].location} with its names, ids and numbers"
-                node.warn(f"{cause} unchanged", f"give this file its own {key}")
+                origin = origins[key] = sub_body.info_origins.get(key, Origin(node.location))
+                place = origin.key_location or origin.location
+                cause = f"{key} is inherited from {place} with its names, ids and numbers unchanged"
+                node.warn(cause, f"give this file its own {key}")
 
 
 def _read_sidecar(top: Mapping, path: Path, context: Context) -> Draft:
@@ -165,8 +159,9 @@ def _read_sidecar(top: Mapping, path: Path, context: Context) -> Draft:
         draft = context.read_model(model, uri.location)
     finally:
         context.divisions = outer
-    info = _other_keys(top, _SIDECAR_KEYS | _BODY_KEYS)
-    return replace(draft, links=_with_link_info(draft, top.mapping("linkInfo")), info=info, angle_unit=DEGREE)
+    info, origins = split_info(top, _SIDECAR_KEYS | _BODY_KEYS)
+    links = _with_link_info(draft, top.mapping("linkInfo"))
+    return replace(draft, links=links, info=info, info_origins=origins, angle_unit=DEGREE)
 
 
 def _with_link_info(draft: Draft, link_info: Mapping | None) -> list[Link]:
@@ -175,6 +170,6 @@ def _with_link_info(draft: Draft, link_info: Mapping | None) -> list[Link]:
         names = LinkNames(draft.links)
         for name, value in link_info.entries.items():
             if names.one(link_info.keys[name], "linkInfo") is not None and isinstance(value, Mapping):
-                added = _other_keys(value, FIELD_KEYS).plain()
+                added = value.plain_without(FIELD_KEYS)
                 links[name] = replace(links[name], info={**added, **links[name].info})
     return list(links.values())

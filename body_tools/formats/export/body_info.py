@@ -10,11 +10,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from body_tools.errors import ModelError
-from body_tools.formats.additional import read_additional
+from body_tools.formats.additional import read_additional, split_info
 from body_tools.formats.body.values import DEGREE
 from body_tools.formats.export.body_values import Keys, in_unit, numbers
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.yaml_text import yaml_text
+from body_tools.formats.reading.draft import Draft
 from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.spelling import key_set, spellings
 from body_tools.formats.syntax.yaml_nodes import Mapping
@@ -59,7 +60,9 @@ def additional_keys(body: Body, omissions: Omissions) -> tuple[float, Keys]:
 def _read_back(keys: Keys, name: str, body: Body, angle_unit: float) -> AdditionalInfo:
     chosen = {key: keys[key] for key in spellings(name) if key in keys}
     try:
-        return read_additional(as_read(chosen), body.links, angle_unit)
+        info, origins = split_info(as_read(chosen))
+        draft = Draft(body.name, body.links, info=info, info_origins=origins, angle_unit=angle_unit)
+        return read_additional(draft, Report())
     except ModelError:
         return AdditionalInfo()
 

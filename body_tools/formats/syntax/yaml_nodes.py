@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from body_tools.diagnostics import Location
@@ -36,7 +37,7 @@ class Node:
 
     __slots__ = ("line", "source")
     source: Source
-    line: int
+    line: int | None
     size: int
     height: int
 
@@ -100,7 +101,7 @@ class Scalar(Node):
     size = 1
     height = 0
 
-    def __init__(self, source: Source, line: int, text: str, quoted: bool) -> None:
+    def __init__(self, source: Source, line: int | None, text: str, quoted: bool) -> None:
         self.source, self.line, self.text, self.quoted = source, line, text, quoted
 
     def describe(self) -> str:
@@ -134,7 +135,7 @@ class Scalar(Node):
 class Sequence(Node):
     __slots__ = ("height", "items", "size")
 
-    def __init__(self, source: Source, line: int, items: list[Node]) -> None:
+    def __init__(self, source: Source, line: int | None, items: list[Node]) -> None:
         self.source, self.line, self.items = source, line, items
         self.size = self.height = 1
 
@@ -147,7 +148,7 @@ class Mapping(Node):
 
     __slots__ = ("entries", "height", "keys", "size")
 
-    def __init__(self, source: Source, line: int) -> None:
+    def __init__(self, source: Source, line: int | None) -> None:
         self.source, self.line = source, line
         self.entries: dict[str, Node] = {}
         self.keys: dict[str, Node] = {}
@@ -155,6 +156,9 @@ class Mapping(Node):
 
     def plain(self) -> dict[str, Any]:
         return {key: value.plain() for key, value in self.entries.items()}
+
+    def plain_without(self, keys: Collection[str]) -> dict[str, Any]:
+        return {key: value.plain() for key, value in self.entries.items() if key not in keys}
 
     def key(self, name: str) -> str | None:
         """The first of the name's spellings that is present."""
