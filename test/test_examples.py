@@ -1,0 +1,115 @@
+"""Each script in examples/ runs as a user would run it, and prints and writes what it should."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from shared_models import PROJECT
+
+from body_tools.ros.processes import private_ros_environment
+
+EXAMPLES = PROJECT / "examples"
+SCRIPTS = sorted(path.name for path in EXAMPLES.glob("*.py"))
+
+# Patterns that must match the output, in this order.
+PRINTS = {
+    "balance.py": [
+        r"alone: -0\.040 m",
+        r"solved, and that margin is now 0\.050",
+        r"solved, .* 0\.300 m apart",
+    ],
+    "batches.py": [r"\(2000, 31, 4, 4\)", r"\(2000, 3\)", r"\b2\d% of", r"solved (100|9\d) of 100"],
+    "check_model.py": [
+        r"Warning at line \d+: .*did you mean 'joint_range'",
+        r"Error at line \d+: parent 'L_KNE'",
+        r"1 error, 1 warning\nExit status: 1",
+    ],
+    "export.py": [r"Wrote Mannequin\.urdf", "left out: ", "in the same place: True"],
+    "forward_kinematics.py": [r"\(31, 4, 4\)", r"right one: \[0\.114 0\.18 +0\.092\]", r"ahead: \[ ?2\.034 "],
+    "ik_path.py": [
+        r"solved, 100 poses, largest step 0\.0",
+        r"stopped at target \d\d of 100, .* out_of_reach",
+    ],
+    "ik_several_targets.py": [
+        "^solved",
+        r"L_WRIST_R is at \[0\.4 0\.2 0\.7\]",
+        r"R_WRIST_R is at \[ 0\.4 -0\.2  0\.7\]",
+        r"L_ANKLE_R has moved by 0\.000 m\nR_ANKLE_R has moved by 0\.000 m",
+    ],
+    "inspect_model.py": ["31 links, 30 joints", r"L_KNEE +0\.70 rad", "'head_camera' is on HEAD", r"0\.25 m"],
+    "inverse_kinematics.py": ["Step: solved", "L_KNEE", r"0\.050 m above the floor", "Leap: out_of_reach"],
+    "obstacles.py": [r"down: \[\]\nArm up: \[\]", r"L_\w+ meets shelf/board at 4\d%", "farther off: None"],
+    "render.py": ["shows HEAD"],
+    "ros_client.py": [r"0\.837 m high", r"solved, with the waist at 0\.757 m", "check_collisions: free"],
+    "save_scene.py": ["holds WAIST and table", r"1\.34 m above the floor"],
+    "scene_tree.py": [r"0\.65 m", r"\[0\.3  0\.2  0\.25\], 0\.0000 m", r"upper arm / bulb after 0\.20 m"],
+    "self_collision.py": [
+        r"Standing: \[\]",
+        r"CHEST is 0\.022 m",
+        r"crossed: .*'L_KNEE', 'R_KNEE'",
+        "added rule",
+    ],
+}
+
+# The other scripts write nothing.
+WRITES = {
+    "check_model.py": ["faulty.body"],
+    "export.py": [
+        f"exported/{name}" for name in ("Mannequin.body", "Mannequin.srdf", "Mannequin.urdf", "meshes")
+    ],
+    "render.py": ["robot.png"],
+    "save_scene.py": ["room.json"],
+}
+
+
+def needs_ros(script):
+    return "import rclpy" in (EXAMPLES / script).read_text()
+
+
+def run(script, folder):
+    """Return the script's output, once it and every process that it started have ended."""
+    environment = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join([str(PROJECT), os.environ.get("PYTHONPATH", "")]),
+    }
+    if needs_ros(script):
+        environment |= private_ros_environment()
+        environment |= {"ROS_LOG_DIR": f"{folder}-log", "XDG_CACHE_HOME": f"{folder}-cache"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [sys.executable, EXAMPLES / script]
+    with subprocess.Popen(command, cwd=folder, env=environment, start_new_session=True, **pipes) as process:
+        try:
+            output, errors = process.communicate(timeout=180)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert process.returncode == 0 and "Traceback" not in errors, errors
+    return output
+
+
+@pytest.mark.parametrize(
+    "script", [pytest.param(name, marks=[pytest.mark.ros] if needs_ros(name) else []) for name in SCRIPTS]
+)
+def test_an_example_prints_and_writes_what_it_should(script, tmp_path):
+    assert script in PRINTS, "say in PRINTS what the new example prints"
+    output = run(script, tmp_path)
+    assert re.search(r"[\s\S]*".join(PRINTS[script]), output), output
+    written = [*tmp_path.glob("*.*"), *tmp_path.glob("*/*")]
+    assert sorted(str(path.relative_to(tmp_path)) for path in written) == WRITES.get(script, [])
+
+
+def test_the_picture_shows_colliding_legs_in_red(tmp_path):
+    run("render.py", tmp_path)
+    red, green, _ = np.moveaxis(np.asarray(Image.open(tmp_path / "robot.png"), float), 2, 0)
+    assert red.shape == (480, 640)
+    assert 0.01 < np.mean((red > 3 * green)[240:]) < 0.2
+
+
+def test_the_readme_lists_every_example():
+    listed = re.findall(r"^\| \[(\w+\.py)\]\(\1\)", (EXAMPLES / "README.md").read_text(), re.MULTILINE)
+    assert SCRIPTS and sorted(listed) == SCRIPTS == sorted(PRINTS)
