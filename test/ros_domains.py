@@ -14,26 +14,26 @@ _DOMAINS = range(215, 232), range(101, 215)
 
 
 def _bound(port):
-    claim = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     try:
-        claim.bind(("127.0.0.1", port))
+        udp.bind(("127.0.0.1", port))
     except OSError:
-        claim.close()
+        udp.close()
         raise
-    return claim
+    return udp
 
 
-def _claim(domain):
+def claim(domain):
     """A socket that holds the domain, or None if it is held or in use."""
     first = 7400 + 250 * domain
     try:
         with ExitStack() as unless_free:
             # DDS never uses this port, and gives the domain's processes those from the tenth on.
-            claim = unless_free.enter_context(_bound(first + 5))
+            held = unless_free.enter_context(_bound(first + 5))
             for port in range(first + 10, first + 74):
                 _bound(port).close()
             unless_free.pop_all()
-            return claim
+            return held
     except OSError:
         return None
 
@@ -43,8 +43,8 @@ def private_domain():
     """The variables that keep a process on loopback, in a domain that is ours until the block ends."""
     shuffle = random.SystemRandom().sample
     for domain in (domain for group in _DOMAINS for domain in shuffle(group, len(group))):
-        if str(domain) != os.environ.get("ROS_DOMAIN_ID") and (claim := _claim(domain)):
-            with claim:
+        if str(domain) != os.environ.get("ROS_DOMAIN_ID") and (held := claim(domain)):
+            with held:
                 yield {
                     "ROS_DOMAIN_ID": str(domain),
                     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
