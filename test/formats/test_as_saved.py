@@ -18,6 +18,7 @@ WAYS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16, big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "no final newline": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
     "trailing tabs": lambda text: text.replace("\n", " \t\n").encode(),
@@ -97,6 +98,30 @@ def test_a_urdf_in_the_encoding_that_it_declares(samples):
     text = MODELS["arm.urdf"].replace('"1.0"', '"1.0" encoding="Shift_JIS"').replace('"base"', '"台"')
     (samples / "arm.urdf").write_bytes(text.encode("shift_jis"))
     assert load(samples / "arm.urdf").root.name == "台"
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "name"),
+    [
+        ("utf-16", "ascii", "root"),
+        ("ANSI", "utf-8", "台"),
+        ("us-ascii", "utf-8", "台"),
+        ("UTF-8", "utf-16", "台"),
+    ],
+)
+def test_a_urdf_that_declares_the_wrong_encoding(declared, saved, name, samples):
+    text = MODELS["arm.urdf"].replace('"1.0"', f'"1.0" encoding="{declared}"').replace('"base"', f'"{name}"')
+    (samples / "arm.urdf").write_bytes(text.encode(saved))
+    assert load(samples / "arm.urdf").root.name == name
+
+
+@pytest.mark.parametrize("name", ["arm.body", "arm.urdf", "arm.wrl"])
+@pytest.mark.parametrize("comment", [JAPANESE.encode("shift_jis"), "a\x85b\x9f\u2028c\uffff".encode()])
+def test_an_odd_comment_leaves_a_japanese_name_intact(name, comment, samples):
+    before, after = COMMENT.split(re.sub(r"\bupper\b(?!=)", "上腕", MODELS[name]))
+    (samples / name).write_bytes(before.encode() + comment + after.encode())
+    body = load(samples / name)
+    assert (body.link("lower").parent, body.warnings) == ("上腕", ())
 
 
 def test_a_shift_jis_string_in_vrml_that_ends_in_a_backslash(samples):

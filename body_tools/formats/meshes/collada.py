@@ -19,12 +19,11 @@ from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import Group, Part, scaling
 from body_tools.formats.reading.sources import locate_asset
-from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, without_comments
+from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_xml, read_xml_text
 from body_tools.geometry.appearance import Appearance, Color, Texture
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 
-_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _FACE_COUNT = re.compile(r'<(?:triangles|polylist|polygons)\b[^<>]{0,500}?\bcount="([0-9]{1,18})"')
 
 
@@ -36,7 +35,7 @@ def read_scene(path: Path, context: Context) -> Group:
     enforce(sum(map(int, _FACE_COUNT.findall(text))), MAX_TRIANGLES, "triangles", location)
     # This refuses entities and deep nesting, and gives syntax errors a line, before the library sees them.
     parse_xml(text, str(path))
-    stream = io.BytesIO(_DECLARATION.sub("", without_comments(text)).encode())
+    stream = io.BytesIO(as_strict_xml(text).encode())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -16,7 +16,7 @@ from body_tools.formats.meshes.numbers import scan_numbers
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_PARTS, MAX_TRIANGLES, MAX_WORDS, enforce
 from body_tools.formats.reading.parts import PARTS, Group, Part
-from body_tools.formats.reading.sources import read_bytes, tidy_utf8
+from body_tools.formats.reading.sources import read_text
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array
@@ -44,7 +44,7 @@ class _Piece:
 
 def read_scene(path: Path, context: Context) -> Group:
     reader = _Reader(path, context)
-    reader.read(tidy_utf8(read_bytes(path, MAX_MESH_BYTES)))
+    reader.read(read_text(path, MAX_MESH_BYTES).encode())
     return reader.scene()
 
 
@@ -62,7 +62,7 @@ class _Reader:
         file = str(self._path)
         enforce(text.count(b"\nf "), MAX_TRIANGLES, "triangles", Location(file))
         if b"\\" in text:
-            text = re.sub(rb"\\\r?\n", b" ", text)
+            text = re.sub(rb"\\\n", b" ", text)
         line, offset = 1, 0
         for count, match in enumerate(_STATEMENTS.finditer(text)):
             line, offset = line + text.count(b"\n", offset, match.start()), match.start()

@@ -14,7 +14,7 @@ from body_tools.formats.meshes.numbers import scan_numbers
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import Group
-from body_tools.formats.reading.sources import read_bytes, tidy_utf8
+from body_tools.formats.reading.sources import decode, read_bytes
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array
@@ -41,11 +41,11 @@ def read_scene(path: Path, context: Context) -> Group:
 
 
 def _read_text(data: bytes, location: Location) -> Array:
-    head = tidy_utf8(data[:1024]).lower()
+    head = decode(data[:1024]).encode().lower()
     if b"\0" in head or b"solid" not in head:
         cause = "this is no text STL, and its size does not match a binary STL's triangle count"
         raise ModelError(location, cause, "the file may be cut short; export it again")
-    text = tidy_utf8(data).lower()
+    text = decode(data).encode().lower()
     enforce(text.count(b"endloop"), MAX_TRIANGLES, "triangles", location)
     loops = _LOOP.findall(text)
     numbers, is_whole = _corners(b" ".join(loops))

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import codecs
+import io
+import json
 import os
 import re
 import stat
-import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.reading.limits import MAX_TEXT_BYTES, LimitError, enforce
+from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
 from body_tools.formats.reading.report import Report
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
-# Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML or XML forbids.
-_FORBIDDEN = re.compile("[\x80-\x9f\u2028\u2029\ufffe\uffff]")
-_LOOKS_LIKE_ASCII = re.compile("[\0-\x08\x0b-\x0c\x0e-\x1f\xa0\u2000-\u201f\u2212\u3000\ufeff\uff01-\uff5e]")
 _LONGEST_PATH = 4096
 _PACKAGE_ADVICE = "source the workspace that holds it, or add its folder to ROS_PACKAGE_PATH"
 
@@ -50,35 +47,13 @@ def _unreadable(path: Path, error: Exception) -> ModelError:
 
 
 def decode(data: bytes) -> str:
-    """Text with no BOM and with plain line ends. Bytes that are not UTF-8 become U+FFFD."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() else _FORBIDDEN.sub("\ufffd", text)
+    """Return the text with LF line ends. It is UTF-8, UTF-16 or UTF-32, and invalid bytes become U+FFFD."""
+    # The standard library's reading of a byte-order mark lives in `json`, and suits any text.
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read()
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return decode(read_bytes(path, limit))
-
-
-def tidy_utf8(data: bytes) -> bytes:
-    """As `decode`, for parsers that work on bytes. CRLF may stay."""
-    if data.isascii() and (b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")):
-        return data
-    return decode(data).encode()
-
-
-def blaming_odd_character(error: ModelError, text: str) -> ModelError:
-    """A syntax error, with advice if its line or the one above has a character that only looks right."""
-    if error.line is not None and not isinstance(error, LimitError):
-        first = max(error.line - 1, 1)
-        for number, line in enumerate(text.split("\n", error.line)[first - 1 : error.line], first):
-            if odd := _LOOKS_LIKE_ASCII.search(line.partition("#")[0]):
-                name = unicodedata.name(odd[0], "a control character").lower()
-                fix = f"line {number} holds U+{ord(odd[0]):04X}, {name}; retype it in plain ASCII"
-                return ModelError(error.diagnostic.location, error.cause, fix)
-    return error
 
 
 def locate(uri: str, directory: Path, location: Location, report: Report) -> tuple[Path, str]:

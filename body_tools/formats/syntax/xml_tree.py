@@ -10,24 +10,32 @@ from xml.parsers import expat
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.reading.sources import blaming_odd_character, decode, read_bytes
+from body_tools.formats.reading.sources import decode, read_bytes
+from body_tools.formats.syntax.characters import replace_forbidden, with_character_hint
 from body_tools.formats.syntax.xml_elements import Element, TreeBuilder
 
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w.-]{1,30})[\"']")
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _COMMENT_OR_CDATA = re.compile(r"<!(?:--|\[CDATA\[)")
 
 
 def read_xml_text(path: Path, limit: int) -> str:
-    """The file's text, in the encoding that it declares, or else UTF-8."""
+    """Return the file's text, in the encoding that it declares if its bytes fit that one."""
     data = read_bytes(path, limit)
+    # expat cannot be handed the bytes: it refuses multi-byte encodings, and comments in a stray one.
     if not data.isascii() and (declared := _DECLARED_ENCODING.match(data)):
         with suppress(LookupError, ValueError):
             data = data.decode(declared[1].decode()).encode()
-    return decode(data)
+    return replace_forbidden(decode(data))
 
 
-def without_comments(text: str) -> str:
-    """The same lines with no comments, in which ROS's parser allows `--` and other things that XML bans."""
+def as_strict_xml(text: str) -> str:
+    """Return the text in a form that other libraries parse: with no declaration and no comments."""
+    return _DECLARATION.sub("", _without_comments(text))
+
+
+def _without_comments(text: str) -> str:
+    """Blank out comments, in which ROS's parser allows `--` and other things that XML bans."""
     pieces: list[str] = []
     done = searched = 0
     while match := _COMMENT_OR_CDATA.search(text, searched):
@@ -43,7 +51,7 @@ def without_comments(text: str) -> str:
 
 def parse_xml(text: str, file: str) -> Element:
     """The root element. Text between tags is dropped."""
-    text = without_comments(text)
+    text = _without_comments(text)
     body = text.lstrip("\ufeff \t\r\n")
     skipped = text.count("\n", 0, len(text) - len(body))
     parser = expat.ParserCreate("utf-8")
@@ -62,7 +70,7 @@ def parse_xml(text: str, file: str) -> Element:
         fix = f"inside the <{opened.tag}> that starts on line {opened.line}" if opened.tag else ""
         cause = f"invalid XML: {expat.ErrorString(error.code)}"
         fault = ModelError(Location(file, error.lineno + skipped), cause, fix)
-        raise blaming_odd_character(fault, text) from None
+        raise with_character_hint(fault, text) from None
     finally:
         # The handlers refer to the parser. Without that cycle, the tree is freed as soon as it is dropped.
         parser.StartElementHandler = parser.EndElementHandler = None

@@ -12,7 +12,7 @@ from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.reading.limits import MAX_LINKS, MAX_NESTING, MAX_VALUES, enforce
 from body_tools.formats.reading.report import Report
-from body_tools.formats.reading.sources import blaming_odd_character
+from body_tools.formats.syntax.characters import replace_forbidden, with_character_hint
 from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, Source
 
 _INDENT_WITH_TAB = re.compile(r"^(?: |-(?=[ \t]))*\t(?:[ \t]|-(?=[ \t]))*", re.MULTILINE)
@@ -45,6 +45,7 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
     # Parsing up to a limit would take far longer than counting.
     enforce(sum(map(text.count, _MARKS_OF_VALUES)), MAX_VALUES, _VALUES, Location(file))
     enforce(1 + text.count("parent:") + text.count('"parent":'), MAX_LINKS, "links", Location(file))
+    text = replace_forbidden(text)
     if "\\" in text:
         text = _QUOTED_PATH.sub(_with_literal_backslashes, text)
     try:
@@ -55,7 +56,7 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
             if (repaired := _with_spaces(text, file, inherited or {})) is not None:
                 report.warn(location, "tabs indent this file, which Choreonoid refuses", "indent with spaces")
                 return _build(repaired, Source(file, report), inherited or {})
-        raise blaming_odd_character(_syntax_error(error, text, file), text) from None
+        raise with_character_hint(_syntax_error(error, text, file), text) from None
 
 
 def _with_spaces(text: str, file: str, inherited: dict[str, Node]) -> str | None:

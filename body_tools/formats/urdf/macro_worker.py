@@ -29,20 +29,20 @@ from body_tools.formats.reading.limits import (
     enforce,
 )
 from body_tools.formats.reading.sources import find_package, read_text
-from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, without_comments
+from body_tools.formats.syntax.characters import replace_forbidden
+from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_xml, read_xml_text
 from body_tools.formats.urdf.expressions import Refused, evaluate
 
-_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _FAILED_EXPRESSION = re.compile(r"when evaluating expression '(.*)'")
 
 
 def _open(name: str, *_: object, **__: object) -> io.StringIO:
     path = Path(name)
     if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        return io.StringIO(read_text(path))
+        return io.StringIO(replace_forbidden(read_text(path)))
     text = read_xml_text(path, MAX_TEXT_BYTES)
     parse_xml(text, str(path))
-    return io.StringIO(_DECLARATION.sub("", without_comments(text)))
+    return io.StringIO(as_strict_xml(text))
 
 
 def _substitute(text: str) -> str:

@@ -23,7 +23,8 @@ from body_tools.formats.reading.limits import (
     LimitError,
     enforce,
 )
-from body_tools.formats.reading.sources import blaming_odd_character, read_bytes, tidy_utf8
+from body_tools.formats.reading.sources import read_text
+from body_tools.formats.syntax.characters import with_character_hint
 from body_tools.formats.vrml.nodes import Binding, Node, Proto, Value
 
 Step = Generator["Step", Any, Any]
@@ -87,7 +88,7 @@ _OPENHRP = frozenset(["Humanoid", "Joint", "Segment"])
 
 def parse_vrml(path: Path, context: Context) -> list[Node]:
     """The file's top-level nodes."""
-    data = tidy_utf8(read_bytes(path, MAX_MESH_BYTES))
+    data = read_text(path, MAX_MESH_BYTES).encode()
     if _NOT_VRML97.match(data):
         fix = "VRML 1.0, X3D and compressed files must be converted first"
         raise ModelError(Location(str(path), 1), "the file is empty, or is not VRML97", fix)
@@ -95,7 +96,7 @@ def parse_vrml(path: Path, context: Context) -> list[Node]:
     try:
         return _run(_Parser(data, path, context))
     except ModelError as error:
-        raise blaming_odd_character(error, data.decode(errors="replace")) from None
+        raise with_character_hint(error, data.decode()) from None
 
 
 def _refuse_by_counting(data: bytes, location: Location, context: Context) -> None:
