@@ -1,6 +1,8 @@
 """Input past a limit is refused, and large models below the limits load."""
 
+import cProfile
 import gc
+import pstats
 
 import numpy as np
 import pytest
@@ -41,3 +43,18 @@ def test_many_links(suffix, form, count, depth, tmp_path):
     body = load(path)
     assert (len(body.links), body.mass, body.warnings) == (count, count, ())
     assert_allclose(body.frame_pose(f"L{count - 1}", np.zeros(count - 1))[:3, 3], [0, 0, 0.1 * depth])
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_the_work_of_loading_a_chain_is_linear(suffix, tmp_path):
+    """Function calls are counted, since times vary too much to show a small quadratic term."""
+
+    def calls(count):
+        path = tmp_path / f"chain{suffix}"
+        path.write_text(WRITERS[suffix](parents_of("chain", count)))
+        profile = cProfile.Profile()
+        profile.runcall(load, path)
+        return pstats.Stats(profile).total_calls
+
+    calls(2)  # The first load fills caches.
+    assert calls(1_000) < 10.1 * calls(100)
