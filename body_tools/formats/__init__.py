@@ -1,4 +1,8 @@
-"""Readers and writers of model files."""
+"""Readers and writers of model files.
+
+`load` reads a model in any supported format, and `DEMO_MODEL` is the path of the humanoid that comes with
+the package. The writers are in `body_tools.formats.export`.
+"""
 
 from pathlib import Path
 

@@ -34,21 +34,48 @@ _URDF_TEXT = "<URDF text>"
 
 
 def load(path: str | os.PathLike[str]) -> Body:
-    """The model in a Body, sidecar, VRML, URDF, xacro or mesh file. No mesh is read until it is needed.
+    """Read a robot model from a file.
 
-    Raises ModelError, which names file, line and cause. What was merely odd is in `Body.warnings`.
+    The file's extension selects the format, in any letter case. Mesh files are only looked for here, and are
+    read when their triangles are first needed. Loading never reaches the network.
+
+    Args:
+        path: A Body file or a sidecar (`.body`, `.yaml`, `.yml`), an OpenHRP VRML model (`.wrl`), a `.urdf`
+            or `.xacro` file, or a mesh (`.stl`, `.obj`, `.dae`, `.scen`). A mesh becomes one fixed link.
+
+    Returns:
+        The model, in metres, radians and kilograms whatever units the file uses. Its `warnings` list the
+        faults that did not stop the load, such as a misspelt key or a missing mesh.
+
+    Raises:
+        ModelError: The file cannot be read, is not a valid model, or is past a size limit. The message gives
+            the file, the line and the cause.
     """
     return load_with_report(path, Report())
 
 
 def load_urdf(text: str, directory: str | os.PathLike[str] | None = None) -> Body:
-    """The model in URDF text. Relative mesh paths start at `directory`, or else at the working directory."""
+    """Read a robot model from URDF text, such as the value of `robot_description`.
+
+    Args:
+        text: The URDF document. It is not expanded as xacro.
+        directory: The folder at which relative mesh and texture paths start. The default is the working
+            directory.
+
+    Returns:
+        The model, with a free root link. Its `urdf` is `text`, and its `path` is None.
+
+    Raises:
+        ModelError: The text is not a valid URDF robot, or is past a size limit. The message gives the line,
+            and calls the file `<URDF text>`.
+    """
     base = Path(directory or "").absolute()
     enforce(len(text), MAX_TEXT_BYTES, "characters of text", Location(_URDF_TEXT))
     return _read_and_build(lambda context: read_urdf(text, _URDF_TEXT, base, context), Report(), None)
 
 
 def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
+    """Load a model as `load` does, and collect its diagnostics in `report`."""
     given = Path(path)
     if "\0" in str(given):
         raise ModelError(None, f"{str(given)!r} is not a file name")
@@ -75,14 +102,14 @@ def _read_model(path: Path, context: Context) -> Draft:
 
 @contextmanager
 def _without_cycle_collection(report: Report) -> Iterator[None]:
-    """The collector would go through a large file's nodes again and again, and find nothing to free."""
+    """Pause the garbage collector, which would scan a large file's nodes repeatedly and free nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if not report.keeps_going:
-            # These close the one cycle, from the report to the nodes and back.
+            # These refer to nodes, which refer to the report. Without that cycle, the nodes are freed now.
             report.key_finders.clear()
         if was_enabled:
             gc.enable()

@@ -1,4 +1,4 @@
-"""Reads the mesh files that MeshFiles name, and takes fragments out of them."""
+"""Picks the reader for a mesh file, caches what it read, and selects named nodes from it."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ MESH_READERS: dict[str, Callable[[Path, Context], Group]] = {
 
 
 class MeshLibrary:
-    """The reader in one body's MeshFiles. It parses each file once; a pickled copy starts afresh."""
+    """The reader that one body's MeshFiles share. It parses each file once; pickling drops that cache."""
 
     def __init__(self, divisions: int = DEFAULT_DIVISIONS) -> None:
         self.divisions = divisions
@@ -73,7 +73,9 @@ class MeshLibrary:
             if isinstance(part, Shape) and isinstance(part.geometry, MeshFile):
                 if part not in inlined:
                     inner = self._select(part.geometry, context)
-                    inner = inner if part.appearance is None else _dressed(inner, part, location)
+                    inner = (
+                        inner if part.appearance is None else _with_default_appearance(inner, part, location)
+                    )
                     inlined[part] = Group([inner], location, part.transform)
                 size, triangles = size + inlined[part].size, triangles + inlined[part].triangles
                 enforce(size, MAX_PARTS, PARTS, location)
@@ -114,11 +116,29 @@ class _Scene:
 
 
 def read_mesh_file(mesh_file: MeshFile) -> tuple[Shape, ...]:
-    """The shapes that a MeshFile's path, fragment and `without` select. Raises ModelError."""
+    """Read the shapes in a mesh file.
+
+    Pass this function as the `reader` of a `MeshFile` that you make yourself. Each call parses the file
+    again. The formats are STL, OBJ, COLLADA, VRML97 and Choreonoid's `.scen`.
+
+    Args:
+        mesh_file: Its `path` names the file. Its `fragment`, if given, selects one named node, and its
+            `without` names the nodes to leave out.
+
+    Returns:
+        The shapes, each a primitive or a triangle mesh, with a 4x4 transform into the file's frame. A
+        fragment keeps the rotations and scales above it, but no translation. COLLADA is scaled to metres by
+        its own unit; the other formats' numbers are taken as metres.
+
+    Raises:
+        ModelError: The file is missing, damaged, of an unknown format or past a size limit, or it has no node
+            named `fragment`.
+    """
     return MeshLibrary()(mesh_file)
 
 
-def _dressed(tree: Group, reference: Shape, location: Location) -> Group:
+def _with_default_appearance(tree: Group, reference: Shape, location: Location) -> Group:
+    """Return the tree's shapes, with the appearance of `reference` on those that have none."""
     shapes = flatten(tree).visual
     return Group([replace(s, appearance=s.appearance or reference.appearance) for s in shapes], location)
 

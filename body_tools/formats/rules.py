@@ -22,7 +22,7 @@ _OLD_KEYS = key_set("excludeTreeDepth excludeLinks excludeLinkGroups excludeSelf
 
 
 class LinkNames:
-    """Reads link names. Where it is `strict`, whatever a file would only be warned of is an error."""
+    """Checks link names against a model. An unknown name is a warning, or with `strict` an error."""
 
     def __init__(self, links: Collection[Link], strict: bool = False) -> None:
         self.valid, self.strict = dict.fromkeys(link.name for link in links), strict
@@ -53,9 +53,20 @@ class LinkNames:
 
 
 def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple[CollisionRule, ...]:
-    """Rules from YAML text: a list as in a model file, or a mapping with `collision_detection_rules`.
+    """Parse collision rules from YAML text, for use with `CollisionChecker`.
 
-    Blank text gives none. Raises ModelError, naming `source` and the line, for an unknown rule or link.
+    Args:
+        text: A list of rules as a model file has them, such as `[{disabled_link_group: [A, B]}]`, or a
+            mapping that holds such a list under `collision_detection_rules`.
+        body: The model whose links the rules name.
+        source: What error messages call the text, in place of a file name.
+
+    Returns:
+        The rules in the order in which they apply. Blank text gives an empty tuple.
+
+    Raises:
+        ModelError: The text is not valid YAML, is not a list of rules, or names an unknown rule or link.
+            Whatever would be a warning in a model file is an error here.
     """
     enforce(len(text), MAX_TEXT_BYTES, "characters of text", Location(source))
     if not text.strip():

@@ -1,8 +1,12 @@
-"""Scene trees as JSON files.
+"""Saving and loading scene trees as JSON files.
 
-Geometries, drawers and nodes are three flat lists that refer to each other by index, so that sharing
-survives and depth costs nothing. A node refers only to earlier nodes, and the last one is the root.
-Every later release must go on reading every earlier version.
+A file holds three flat lists, of geometries, drawers and nodes, whose entries refer to each other by index.
+What the tree shares is therefore still shared after loading, and a tree may have any depth. A node refers
+only to earlier nodes, and the last node is the root.
+
+`FORMAT` and `VERSION` are the values that `save_scene` writes under the keys `format` and `version`. Every
+release reads all earlier versions. `MAX_DRAWN` is the most nodes and shapes that a file may draw, counting
+each use of a shared tree.
 """
 
 from __future__ import annotations
@@ -31,9 +35,21 @@ _Item = TypeVar("_Item")
 
 
 def save_scene(tree: SceneNode, path: str | os.PathLike[str]) -> None:
-    """Writes the tree, or leaves an earlier file as it was. Mesh files and textures are saved as paths.
+    """Write a scene tree to a JSON file.
 
-    A drawer of your own needs `to_data()`, which gives JSON data, and the class method `from_data(data)`.
+    The file holds names, transforms, constraints, shapes and appearances, in metres and radians. Mesh files
+    and textures are saved as paths, which are relative if they lie below the scene file's folder. If saving
+    fails, an earlier file at `path` is left as it was.
+
+    Args:
+        tree: The root of the tree. A drawer of your own class must have the method `to_data()`, which returns
+            data that JSON can hold, and the class method `from_data(data)`.
+        path: The file to write. Missing folders are made.
+
+    Raises:
+        InputError: `tree` is not a `SceneNode`, holds a drawer or a value that cannot be saved, or is past a
+            size limit.
+        BodyToolsError: The file cannot be written.
     """
     if not isinstance(tree, SceneNode):
         raise InputError(f"save_scene takes a SceneNode, not a {type(tree).__name__}")
@@ -49,7 +65,21 @@ def save_scene(tree: SceneNode, path: str | os.PathLike[str]) -> None:
 
 
 def load_scene(path: str | os.PathLike[str], drawer_types: Iterable[type] = ()) -> SceneNode:
-    """The tree that `save_scene` wrote. `drawer_types` lists your own drawer classes. Raises ModelError."""
+    """Read a scene tree from a file that `save_scene` wrote.
+
+    No code from the file is run, and no mesh or texture is read until it is drawn.
+
+    Args:
+        path: The JSON file.
+        drawer_types: Your own drawer classes that the file uses. They are matched by class name.
+
+    Returns:
+        The root of a new tree.
+
+    Raises:
+        ModelError: The file cannot be read, is damaged, is past a size limit, comes from a newer release, or
+            uses a drawer class that is not in `drawer_types`.
+    """
     location = Location(str(path))
     try:
         data = json.loads(read_bytes(Path(path), MAX_MESH_BYTES))

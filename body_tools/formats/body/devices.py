@@ -35,7 +35,7 @@ DEVICE_TYPES = {kind: kind for kind in _PROPERTIES} | {"CameraDevice": "Camera",
 
 
 def read_device(node: Mapping, kind: str, angle_unit: float) -> Device | None:
-    """The device at its node's origin, on no link yet. A camera without a known format is none."""
+    """Return the device, not yet placed on a link, or None for a camera without a known format."""
     node.warn_of_misspellings(_KEYS[kind])
     name = node.text("name")
     if kind == "Camera" and (image_format := node.text("format")) not in CAMERA_FORMATS:

@@ -81,8 +81,8 @@ class ElementReader:
         children = self._own_parts(node, kind, directory)
         if kind not in ("Shape", "Resource") and (elements := node.get("elements")) is not None:
             children += self.read(elements, directory)
-        may_turn_scale = self._is_scene and kind == "Transform"
-        T = IDENTITY if kind == "Group" else read_transform(node, self._angle_unit, may_turn_scale)
+        has_scale_orientation = self._is_scene and kind == "Transform"
+        T = IDENTITY if kind == "Group" else read_transform(node, self._angle_unit, has_scale_orientation)
         name = node.get("name")
         return Group(
             children, node.location, T, name.text if isinstance(name, Scalar) else "", _ROLES.get(kind)

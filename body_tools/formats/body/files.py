@@ -32,7 +32,7 @@ _SIDECAR_KEYS = key_set("model_file* geometry linkInfo")
 
 
 def read_yaml_model(path: Path, context: Context) -> Draft:
-    """A Body file if it has `format`, and otherwise a sidecar."""
+    """Read the file as a Body file if it has the key `format`, and otherwise as a sidecar."""
     top, anchors = _parse(path, context)
     if "format" in top.entries:
         return _read_body(top, anchors, path, context)

@@ -43,7 +43,7 @@ _AS_GOOD_AS_INFINITE = 1e300
 
 
 def read_joint(node: Mapping, angle_unit: float, joint_type: JointType = "fixed") -> dict[str, Any]:
-    """Fields of a Link. Limits and rotor inertia are always among them, the others only if given."""
+    """Return the joint's fields of a Link: always the type, limits and rotor inertia, and others if given."""
     fields: dict[str, Any] = {}
     if (value := node.get("joint_id*")) is not None:
         fields["joint_id"] = max(value.as_integer("joint_id"), -1)

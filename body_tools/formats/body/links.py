@@ -109,7 +109,7 @@ class LinkReader:
                 return flatten(group)
         return Contents([], [], [], [])
 
-    def _make_room(self, count: int, node: Mapping) -> None:
+    def _check_link_count(self, count: int, node: Mapping) -> None:
         enforce(len(self.links) + len(self.inner_links) + count, MAX_LINKS, "links", node.location)
         self._context.spend(count, 2 * MAX_LINKS, "links copied by sub-bodies and tracks", node.location)
 
@@ -120,7 +120,7 @@ class LinkReader:
         count = node.require("numJoints", owner).as_integer("numJoints")
         if count < 3:
             raise node.entries["numJoints"].error(f"numJoints must be 3 or more, not {count}")
-        self._make_room(count, node)
+        self._check_link_count(count, node)
         offset = node.require("joint_offset*", owner).as_numbers("joint_offset", 3)
         angles = [0.0, *(node.numbers("initialJointAngles") or []), *[0.0] * count]
         shoe, devices = self._read_link(node)
@@ -141,7 +141,7 @@ class LinkReader:
         uri = node.require("uri", "the SubBody")
         path = locate_model(uri.as_text("uri"), self._directory, uri.location, self._context.report)
         draft = self._context.read_model(path, uri.location)
-        self._make_room(len(draft.links), node)
+        self._check_link_count(len(draft.links), node)
         self._context.spend(len(draft.devices) + len(draft.extra_joints), MAX_PARTS, PARTS, node.location)
         prefix, suffix = node.text("prefix"), node.text("suffix")
         device_prefix = node.text("device_prefix*", prefix)

@@ -71,7 +71,7 @@ class Resources:
         return any(self._fragments.values())
 
     def cut_out_fragments(self, shapes: Iterable[Shape], done: dict[Shape, Shape]) -> tuple[Shape, ...]:
-        """In Choreonoid, a node taken from a mesh file is gone from all other uses, earlier ones too."""
+        """Remove from each mesh the nodes that another Resource takes as fragments, as Choreonoid does."""
         return tuple(done.get(shape) or done.setdefault(shape, self._cut(shape)) for shape in shapes)
 
     def cut_out_in_place(self, scene: Group) -> None:

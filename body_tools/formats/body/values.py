@@ -49,8 +49,8 @@ def read_rotation(node: Mapping, angle_unit: float, key: str = "rotation") -> Ar
         *axis, angle = item.as_numbers(key, 4)
         if math.hypot(*axis) < _SHORTEST_AXIS:
             raise item.error(f"the axis of {key} is zero", "write it as [x, y, z, angle]")
-        turn = rotation_from_axis_angle(axis, angle * angle_unit)
-        R = turn if R is None else R @ turn
+        R_item = rotation_from_axis_angle(axis, angle * angle_unit)
+        R = R_item if R is None else R @ R_item
     return R
 
 
@@ -59,12 +59,12 @@ def read_pose(node: Mapping, angle_unit: float) -> Array:
     return IDENTITY if translation is None and R is None else transform(translation, R)
 
 
-def read_transform(node: Mapping, angle_unit: float, may_turn_scale: bool = False) -> Array:
+def read_transform(node: Mapping, angle_unit: float, has_scale_orientation: bool = False) -> Array:
     """Translation, then rotation, then scale."""
     pose, scale = read_pose(node, angle_unit), node.numbers("scale", 3)
     if scale is None:
         return pose
-    if may_turn_scale and (R := read_rotation(node, angle_unit, "scale_orientation")) is not None:
+    if has_scale_orientation and (R := read_rotation(node, angle_unit, "scale_orientation")) is not None:
         return compose(pose, transform(rotation=R @ np.diag(scale) @ R.T))
     return compose(pose, scaling(scale))
 
@@ -81,7 +81,7 @@ def read_inertia(node: Mapping) -> Array | None:
 
 
 def _given(node: Mapping, key: str) -> Sequence | None:
-    """A list with items. Unlike other optional lists, one of the wrong kind is an error."""
+    """Return the key's list, or None if it is absent or empty. Any other kind of value is an error."""
     value = node.entries.get(key)
     if isinstance(value, Sequence):
         return value if value.items else None

@@ -1,4 +1,8 @@
-"""Writers: URDF with its meshes, SRDF for MoveIt, Body, and the URDF that RViz gets."""
+"""Writers for URDF, SRDF and Body files.
+
+`export` writes a model and its meshes to files, in one of the formats that `EXPORT_FORMATS` lists.
+`robot_description` makes the URDF text that RViz displays.
+"""
 
 from body_tools.formats.export.description import RobotDescription, robot_description
 from body_tools.formats.export.exporting import EXPORT_FORMATS, ExportResult, export

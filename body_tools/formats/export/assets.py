@@ -1,4 +1,4 @@
-"""The mesh files and images that a model names, on their way into a store."""
+"""Reads the mesh files and images that a model names, and adds them to a store."""
 
 from __future__ import annotations
 
@@ -45,11 +45,14 @@ class Assets:
         return None
 
     def parts(self, file: MeshFile) -> list[Shape]:
-        """What a file that `load` has read holds, in its own frame and with its own looks."""
+        """Return the shapes in a file that `load` has read, in its own frame and with its own appearances."""
         return self._resources.shapes([Shape(file)])
 
-    def as_it_is(self, file: MeshFile) -> str | None:
-        """The URI of a file that every program reads alike, or that body_tools could not convert."""
+    def unconverted_uri(self, file: MeshFile) -> str | None:
+        """Return a URI if the file is used without conversion, and otherwise None.
+
+        That applies to binary STL, which every program reads alike, and to formats with no reader here.
+        """
         if file not in self._adopted:
             self._adopted[file] = self._adopt(file) if file.fragment is None and not file.without else None
         return self._adopted[file]

@@ -108,7 +108,7 @@ def _other_keys(link: Link, own: Keys, omissions: Omissions) -> Keys:
             return others
     except ModelError:
         pass
-    # These keys came from a sidecar or an import, where they had no say in the joint.
+    # These keys came from a sidecar or an import, where they did not affect the joint.
     return {"import": others}
 
 
@@ -126,8 +126,8 @@ def _device(device: Device, angle_unit: float, omissions: Omissions) -> Iterator
         known = (name for name, frame in OPTICAL_FRAMES.items() if np.allclose(R, frame, rtol=0, atol=1e-15))
         if name := next(known, None):
             keys["optical_frame"] = name
-        elif turn := rotation(R @ OPTICAL_FRAMES["gl"], angle_unit):
-            keys["optical_frame_rotation"] = turn
+        elif axis_angle := rotation(R @ OPTICAL_FRAMES["gl"], angle_unit):
+            keys["optical_frame_rotation"] = axis_angle
     properties = with_defaults(device.type, dict(device.properties))
     if device.type == "Camera":
         properties.setdefault("format", "COLOR")

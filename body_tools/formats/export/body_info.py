@@ -29,14 +29,14 @@ _MOST_POSE_ENTRIES = 100_000
 
 
 class _Topic(NamedTuple):
-    """`data` gives the key's value, or None where the key is absent."""
+    """A key that body_tools acts on, and a function that returns its value, or None if it is absent."""
 
     key: str
     data: Callable[[AdditionalInfo], Any]
 
 
 def as_read(keys: Keys) -> Mapping:
-    """What a reader gets of these keys."""
+    """Return the keys as the reader would get them from an exported file."""
     return parse_yaml(yaml_text(keys), "the exported file", Report()).root.as_mapping("the file")
 
 

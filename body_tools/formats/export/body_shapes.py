@@ -36,7 +36,7 @@ class ElementWriter:
         self._assets, self._store, self._omissions = assets, assets.store, omissions
         self._angle_unit = angle_unit
         self._vrml = VrmlWriter(assets, omissions)
-        self._room = _INLINE_TRIANGLES_IN_ALL
+        self._inline_triangles_left = _INLINE_TRIANGLES_IN_ALL
 
     def elements(self, link: Link) -> list[Keys]:
         nodes = []
@@ -46,7 +46,7 @@ class ElementWriter:
         return nodes
 
     def _nodes(self, shapes: Sequence[Shape], link: str) -> list[Keys]:
-        """Neighbours that need a file share one."""
+        """Return the shapes as nodes. Consecutive meshes that need a file share one."""
         nodes = []
         entries = [entry for shape in shapes for entry in self._entries(shape, link)]
         for _, run in itertools.groupby(entries, key=type):
@@ -62,35 +62,37 @@ class ElementWriter:
 
     def _entries(self, shape: Shape, link: str) -> Iterator[Keys | Shape]:
         """Finished nodes, and the meshes that still need a file."""
-        if isinstance(file := shape.geometry, MeshFile) and (uri := self._assets.as_it_is(file)):
+        if isinstance(file := shape.geometry, MeshFile) and (uri := self._assets.unconverted_uri(file)):
             yield self._reference(shape, {"uri": uri})
         elif (parts := self._assets.load(shape, link)) is None:
             assert isinstance(file, MeshFile)
             self._omissions.add("Resource nodes name a file that is not there", link)
             fragment = {} if file.fragment is None else {"fragment": file.fragment}
             yield self._reference(shape, {"uri": self._store.placeholder(file.path)} | fragment)
-        elif isinstance(file, MeshFile) and _stands_alone(shape, self._assets.parts(file)):
+        elif isinstance(file, MeshFile) and _is_self_contained(shape, self._assets.parts(file)):
             yield self._reference(shape, {"uri": self._store.adopt(file.path)})
         else:
             for part in parts:
                 if not isinstance(mesh := part.geometry, TriangleMesh):
                     assert not isinstance(mesh, MeshFile)
                     yield self._shape(part, _primitive(mesh))
-                elif mesh.colors is None and len(mesh.faces) <= min(_INLINE_TRIANGLES, self._room):
-                    self._room -= len(mesh.faces)
+                elif mesh.colors is None and len(mesh.faces) <= min(
+                    _INLINE_TRIANGLES, self._inline_triangles_left
+                ):
+                    self._inline_triangles_left -= len(mesh.faces)
                     yield self._shape(part, self._mesh(mesh))
                 else:
                     yield part
 
     def _reference(self, shape: Shape, keys: Keys) -> Keys:
-        """Only a file of one bare shape, which STL always is, may serve as a Shape's geometry."""
+        """Return a node that refers to a mesh file. Only STL, being one bare shape, can be a geometry."""
         if shape.appearance is not None and keys["uri"].endswith(".stl"):
             return self._shape(shape, {"type": "Resource"} | keys)
         return self._placed("Resource", shape.transform, keys)
 
     def _shape(self, shape: Shape, geometry: Keys) -> Keys:
-        look = {} if shape.appearance is None else {"appearance": self._appearance(shape.appearance)}
-        return self._placed("Shape", shape.transform, {"geometry": geometry} | look)
+        appearance = {} if shape.appearance is None else {"appearance": self._appearance(shape.appearance)}
+        return self._placed("Shape", shape.transform, {"geometry": geometry} | appearance)
 
     def _placed(self, kind: str, T: Array, keys: Keys) -> Keys:
         *outer, inner = nested_transforms(T, self._angle_unit)
@@ -108,12 +110,12 @@ class ElementWriter:
             keys["crease_angle"] = in_unit(mesh.crease_angle, self._angle_unit)
         return keys | ({"solid": True} if mesh.solid else {})
 
-    def _appearance(self, look: Appearance) -> Keys:
-        material: Keys = {"diffuse": numbers(look.diffuse)}
+    def _appearance(self, appearance: Appearance) -> Keys:
+        material: Keys = {"diffuse": numbers(appearance.diffuse)}
         for key in ("emissive", "specular", "ambient", "specular_exponent", "transparency"):
-            if not np.array_equal(value := getattr(look, key), getattr(_DEFAULT, key)):
+            if not np.array_equal(value := getattr(appearance, key), getattr(_DEFAULT, key)):
                 material[key] = numbers(value) if np.ndim(value) else number(value)
-        return {"material": material} | (self._texture(look.texture) if look.texture else {})
+        return {"material": material} | (self._texture(appearance.texture) if appearance.texture else {})
 
     def _texture(self, texture: Texture) -> Keys:
         if (image := self._assets.image(texture.path)) is None:
@@ -126,7 +128,7 @@ class ElementWriter:
 
 
 def _with_roles(link: Link) -> Iterator[tuple[str, Shape]]:
-    """Each shape with the node that must hold it, if any, in an order that keeps both lists'."""
+    """Yield each shape with "Visual", "Collision", or "" for both, keeping the order of both lists."""
     visual, collision = list(reversed(link.visual_shapes)), list(reversed(link.collision_shapes))
     shared = set(visual) & set(collision)
     while visual or collision:
@@ -139,16 +141,16 @@ def _with_roles(link: Link) -> Iterator[tuple[str, Shape]]:
             yield "Visual", visual.pop()
 
 
-def _stands_alone(shape: Shape, parts: Sequence[Shape]) -> bool:
-    """Whether a copy of the shape's file gives the same parts, with the same looks."""
+def _is_self_contained(shape: Shape, parts: Sequence[Shape]) -> bool:
+    """Return whether a copy of the shape's file alone gives the same parts and appearances."""
     file = shape.geometry
     assert isinstance(file, MeshFile)
     if file.fragment is not None or file.without:
         return False
     if file.path.suffix.lower() != ".dae":
         return file.path.suffix.lower() == ".stl"
-    looks = [part.appearance for part in parts]
-    return not any(look.texture if look else shape.appearance for look in looks)
+    appearances = [part.appearance for part in parts]
+    return not any(appearance.texture if appearance else shape.appearance for appearance in appearances)
 
 
 def _primitive(solid: Primitive) -> Keys:

@@ -55,8 +55,8 @@ def pose_keys(T: Array, angle_unit: float, suffix: str = "") -> Keys:
     keys: Keys = {}
     if any(translation := without_noise(T[:3, 3])):
         keys[f"translation{suffix}"] = numbers(translation)
-    if turn := rotation(T[:3, :3], angle_unit):
-        keys[f"rotation{suffix}"] = turn
+    if axis_angle := rotation(T[:3, :3], angle_unit):
+        keys[f"rotation{suffix}"] = axis_angle
     return keys
 
 
@@ -69,8 +69,8 @@ def nested_transforms(T: Array, angle_unit: float) -> list[Keys]:
             if np.linalg.det(side) < 0:
                 side[0], scale[0] = -side[0], -scale[0]
         split = left, scale
-        if turn := rotation(right, angle_unit):
-            inner.append({"rotation": turn})
+        if axis_angle := rotation(right, angle_unit):
+            inner.append({"rotation": axis_angle})
     R, scale = split
     outer = pose_keys(np.column_stack((R, T[:3, 3])), angle_unit)
     if (scale != 1).any():

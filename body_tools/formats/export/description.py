@@ -15,26 +15,40 @@ from body_tools.model.body import Body
 
 @dataclass(frozen=True)
 class RobotDescription:
-    """URDF `text`, and `warnings` about what RViz will miss in it."""
+    """A URDF for RViz, as `robot_description` returns it.
+
+    Attributes:
+        text: The URDF document.
+        warnings: One line for each thing that RViz will not show, such as a mesh that could not be read.
+    """
 
     text: str
     warnings: tuple[str, ...] = ()
 
 
 def robot_description(body: Body, cache: str | os.PathLike[str] | None = None) -> RobotDescription:
-    """A URDF for RViz on this computer, with a link for each of `body.frames`.
+    """Make the URDF text with which RViz on this computer can display a model.
 
-    A model that came from URDF or xacro gives that text. Converted meshes go into the folder `cache`, by
-    default `$XDG_CACHE_HOME/body_tools/meshes`. A mesh that cannot be read or stored is left out.
+    A model that was loaded from URDF or xacro gives that text unchanged. Any other model gives a URDF with a
+    link for each of `body.frames`, whose meshes are named by absolute `file://` URIs. A mesh that cannot be
+    read or stored is left out with a warning, and is not an error.
+
+    Args:
+        body: The model to describe.
+        cache: The folder for converted meshes, which several processes may share. The default is
+            `$XDG_CACHE_HOME/body_tools/meshes`, or else `~/.cache/body_tools/meshes`.
+
+    Returns:
+        The URDF text, and warnings about what RViz will not show.
     """
     if body.urdf is not None:
-        return RobotDescription(body.urdf, _beyond_rviz(body.urdf))
+        return RobotDescription(body.urdf, _rviz_warnings(body.urdf))
     problems = Omissions()
     text = urdf_text(body, Assets(Cache(cache, problems), problems), Omissions())
     return RobotDescription(text, problems.lines())
 
 
-def _beyond_rviz(urdf: str) -> tuple[str, ...]:
+def _rviz_warnings(urdf: str) -> tuple[str, ...]:
     problems = Omissions()
     for uri in UrdfExtras(urdf, Omissions()).mesh_uris:
         if uri.lower().endswith(".wrl"):

@@ -24,7 +24,15 @@ _SUFFIXES = {"urdf": (".urdf", ".xml"), "srdf": (".srdf", ".xml"), "body": (".bo
 
 @dataclass(frozen=True)
 class ExportResult:
-    """`files` is `path`, then the meshes and textures that it needs. `omitted` is what it does not hold."""
+    """What `export` wrote.
+
+    Attributes:
+        format: The format that was written: "urdf", "srdf" or "body".
+        path: The model file.
+        files: The model file, followed by the meshes and textures that it needs.
+        omitted: One line for each thing that the export leaves out or changes, with the names of the links,
+            joints or keys concerned.
+    """
 
     format: str
     path: Path
@@ -33,11 +41,28 @@ class ExportResult:
 
 
 def export(body: Body, format: str, path: str | os.PathLike[str], *, mesh_prefix: str = "") -> ExportResult:
-    """Writes `body` as "urdf", "srdf" or "body" to the file `path`, or into the folder `path`.
+    """Write a model as a URDF, SRDF or Body file.
 
-    Meshes go into `meshes/` beside the file, which names them by relative path. In a URDF, `mesh_prefix`
-    stands for the file's folder: `package://my_robot/urdf`, or `file://` for its absolute path.
-    Raises BodyToolsError, and then leaves every file as it was.
+    Meshes and textures go into a folder `meshes/` beside the file. A mesh that cannot be read is listed in
+    the result, and is not an error. If the export fails, every file is left as it was.
+
+    Args:
+        body: The model to write.
+        format: "urdf", "srdf" or "body".
+        path: The file to write, or a folder, in which the file takes the model's name. A new path with no
+            extension counts as a folder. Missing folders are made.
+        mesh_prefix: For URDF only, the URI by which the file refers to its own folder, such as
+            `package://my_robot/urdf`. Exactly `file://` stands for the folder's absolute path. By default,
+            mesh paths are relative.
+
+    Returns:
+        The paths that were written, and what the format could not hold.
+
+    Raises:
+        UnknownNameError: `format` is not in `EXPORT_FORMATS`.
+        InputError: `path` has the wrong extension, is not a regular file, or is one of the model's own files;
+            or `mesh_prefix` holds a control character or is given for a format other than URDF.
+        BodyToolsError: A file cannot be written, or a Body file would be past the size limit.
     """
     if format not in EXPORT_FORMATS:
         raise UnknownNameError("export format", format, EXPORT_FORMATS)

@@ -26,7 +26,7 @@ class Triangles(NamedTuple):
     tex_coords: Array | None = None
 
     def moved(self, T: Array) -> Triangles:
-        """Under any affine transform. A mirror keeps the outside out."""
+        """Return the triangles under an affine transform. A mirror also reverses their winding order."""
         x, y, z = T[:3, :3].T
         cofactors = np.array([np.cross(y, z), np.cross(z, x), np.cross(x, y)])
         side = -1 if x @ cofactors[0] < 0 else 1
@@ -63,9 +63,9 @@ def add_stl(store: Store, label: str, triangles: Triangles) -> str:
     )
 
 
-def add_obj(store: Store, label: str, triangles: Triangles, look: Appearance, image: str | None) -> str:
+def add_obj(store: Store, label: str, triangles: Triangles, appearance: Appearance, image: str | None) -> str:
     """An OBJ file of one material, because several programs give a whole file one colour."""
-    library = add_bytes(store, "material", ".mtl", _material_text(look, image).encode())
+    library = add_bytes(store, "material", ".mtl", _material_text(appearance, image).encode())
     key = [library.encode(), *(values.astype("<f4").tobytes() for values in triangles if values is not None)]
     return store.add(label, ".obj", key, lambda: _obj_text(triangles, library).encode())
 
@@ -77,12 +77,21 @@ def distinct_rows(values: NDArray[np.generic]) -> tuple[NDArray[np.generic], NDA
     return rows[first], places.reshape(values.shape[:-1])
 
 
-def _material_text(look: Appearance, image: str | None) -> str:
-    diffuse = np.clip(look.diffuse, 0, 1)
-    colors = {"Ka": diffuse * look.ambient, "Kd": diffuse, "Ks": look.specular, "Ke": look.emissive}
+def _material_text(appearance: Appearance, image: str | None) -> str:
+    diffuse = np.clip(appearance.diffuse, 0, 1)
+    colors = {
+        "Ka": diffuse * appearance.ambient,
+        "Kd": diffuse,
+        "Ks": appearance.specular,
+        "Ke": appearance.emissive,
+    }
     lines = ["newmtl surface"]
     lines += ["{} {:.6f} {:.6f} {:.6f}".format(key, *np.clip(color, 0, 1)) for key, color in colors.items()]
-    lines += [f"Ns {look.specular_exponent:.3f}", f"d {np.clip(1 - look.transparency, 0, 1):.6f}", "illum 2"]
+    lines += [
+        f"Ns {appearance.specular_exponent:.3f}",
+        f"d {np.clip(1 - appearance.transparency, 0, 1):.6f}",
+        "illum 2",
+    ]
     return "\n".join([*lines, *([f"map_Kd {image}"] if image else []), ""])
 
 

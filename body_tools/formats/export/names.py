@@ -17,7 +17,7 @@ def xml_safe(text: str) -> str:
 
 
 class NameSpace:
-    """Hands out each name once. A `reserved` name is never made up for something else."""
+    """Hands out unique names. A `reserved` name can be claimed, but is never generated."""
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self._reserved = set(reserved)

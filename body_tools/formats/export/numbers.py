@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from body_tools.geometry.transforms import Array
 
-# What is left of a zero after a few rotations.
+# The rounding error that a few rotations leave in place of a zero.
 _NOISE = 1e-15
 _RIGHT_ANGLE_TOLERANCE = 1e-12
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class Omissions:
-    """Remarks in order of first use. The links, joints or keys that share a remark share its line."""
+    """Collects remarks in order of first use, each with the links, joints or keys that it concerns."""
 
     def __init__(self) -> None:
         self._subjects: dict[str, dict[str, None]] = {}

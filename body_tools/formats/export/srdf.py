@@ -80,7 +80,10 @@ def _link_groups(body: Body, names: UrdfNames, space: NameSpace, omissions: Omis
 
 
 def _standard_pose(body: Body, names: UrdfNames, group: str) -> Iterator[str]:
-    """A state belongs to a group. The model's own may lack joints, or would move a floating root too."""
+    """Yield the standard pose as the state of a new group of all joints.
+
+    The model's own groups may lack joints, or would move a floating root too.
+    """
     if joints := [names.joints[joint.name] for joint in body.joints]:
         yield from _block("group", [_tag("joint", name=name) for name in joints], name=group)
         pose = zip(joints, body.standard_pose, strict=True)

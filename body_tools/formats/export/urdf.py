@@ -17,7 +17,7 @@ from body_tools.geometry.transforms import IDENTITY, Array, inverse
 from body_tools.model.body import Body
 from body_tools.model.parts import Link
 
-# URDF demands finite limits. An open end lies this far past the joint's poses, which still suits a slider.
+# URDF demands finite limits. An open end is put this far past the joint's poses, which suits a GUI slider.
 _OPEN_RANGE = {"revolute": math.tau, "prismatic": 10.0}
 _UNLIMITED = 1e6
 _INERTIA_PLACES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}

@@ -14,7 +14,7 @@ _READ_IN_JOINT = ("parent", "child", "origin", "axis", "limit", "mimic")
 
 
 class UrdfExtras:
-    """`in_links` and `in_joints` go by name. All are empty for a model that was no URDF."""
+    """The unread elements of the robot, and of each link and joint by name. All are empty without a URDF."""
 
     def __init__(self, urdf: str | None, omissions: Omissions) -> None:
         robot = Element("robot") if urdf is None else _parse(urdf, omissions)

@@ -24,7 +24,7 @@ from body_tools.model.parts import Link
 
 _PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
 _WHITE = (1.0, 1.0, 1.0)
-_UNTURNED = IDENTITY[:3, :3], frozen([1, 1, 1])
+_NO_ROTATION_OR_SCALE = IDENTITY[:3, :3], frozen([1, 1, 1])
 _Z_TO_Y = frozen([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 # Mesh files hold 32-bit floats.
 _LARGEST_COORDINATE = 1e38
@@ -37,7 +37,7 @@ class _Geometry(NamedTuple):
 
 
 class ShapeWriter:
-    """What URDF has a primitive for stays one. The rest becomes mesh files in the link's frame."""
+    """Writes a shape as a URDF primitive where there is one, and otherwise as a mesh in the link's frame."""
 
     def __init__(self, assets: Assets, omissions: Omissions) -> None:
         self._assets, self._store, self._omissions = assets, assets.store, omissions
@@ -45,8 +45,8 @@ class ShapeWriter:
 
     def write(self, parent: Element, link: Link) -> None:
         # RViz gives a whole link the opacity of its last visual.
-        for geometry, look in sorted(self._visuals(link), key=lambda visual: -visual[1].transparency):
-            rgba = numbers_text(np.clip([*look.diffuse, 1 - look.transparency], 0, 1).round(9))
+        for geometry, appearance in sorted(self._visuals(link), key=lambda visual: -visual[1].transparency):
+            rgba = numbers_text(np.clip([*appearance.diffuse, 1 - appearance.transparency], 0, 1).round(9))
             name = self._materials.setdefault(rgba, f"color_{len(self._materials)}")
             material = SubElement(_add_geometry(parent, "visual", geometry), "material", name=name)
             SubElement(material, "color", rgba=rgba)
@@ -55,28 +55,29 @@ class ShapeWriter:
                 _add_geometry(parent, "collision", geometry)
 
     def _visuals(self, link: Link) -> Iterator[tuple[_Geometry, Appearance]]:
-        by_look: dict[tuple[Appearance, str | None], list[Triangles]] = {}
+        by_appearance: dict[tuple[Appearance, str | None], list[Triangles]] = {}
         for shape in link.visual_shapes:
-            if _is_plain(look := shape.appearance or _PLAIN) and (file := self._whole_file(shape)):
-                yield file, self._color_only(look, link.name)
+            if _is_plain(appearance := shape.appearance or _PLAIN) and (file := self._whole_file(shape)):
+                yield file, self._color_only(appearance, link.name)
                 continue
             for part in self._assets.load(shape, link.name) or ():
-                look = part.appearance or _PLAIN
-                if look.transparency >= 1:
+                appearance = part.appearance or _PLAIN
+                if appearance.transparency >= 1:
                     self._omissions.add("wholly transparent shapes are no visuals", link.name)
-                elif _is_plain(look) and _looks_exact(part) and (solids := _solids(part)):
-                    yield solids[0], self._color_only(look, link.name)
+                elif _is_plain(appearance) and _is_drawn_as_primitive(part) and (solids := _solids(part)):
+                    yield solids[0], self._color_only(appearance, link.name)
                 elif self._has_triangles(part, link.name):
-                    triangles, look, image = self._dressed(part, look, link.name)
-                    by_look.setdefault((look, image), []).append(triangles.moved(part.transform))
-        for (look, image), pieces in by_look.items():
+                    triangles, appearance, image = self._with_material(part, appearance, link.name)
+                    by_appearance.setdefault((appearance, image), []).append(triangles.moved(part.transform))
+        for (appearance, image), pieces in by_appearance.items():
             triangles = joined(pieces)
-            if image is None and _is_plain(look) and triangles.is_flat_shaded():
-                name, look = add_stl(self._store, link.name, triangles), self._color_only(look, link.name)
+            if image is None and _is_plain(appearance) and triangles.is_flat_shaded():
+                name = add_stl(self._store, link.name, triangles)
+                appearance = self._color_only(appearance, link.name)
             else:
-                name = add_obj(self._store, link.name, triangles, look, image)
+                name = add_obj(self._store, link.name, triangles, appearance, image)
             if uri := self._store.uri(name):
-                yield _Geometry("mesh", {"filename": uri}), look
+                yield _Geometry("mesh", {"filename": uri}), appearance
 
     def _collisions(self, shape: Shape, link: str) -> Iterator[_Geometry]:
         if file := self._whole_file(shape):
@@ -84,10 +85,12 @@ class ShapeWriter:
             return
         if (parts := self._assets.load(shape, link)) is None:
             assert isinstance(shape.geometry, MeshFile)
-            # Without the reference, the link would pass for one that touches nothing.
+            # Without the reference, the link would seem to have no collision shape.
             if uri := self._store.placeholder(shape.geometry.path):
                 self._omissions.add("collision elements name a file that is not there", link)
-                yield _placed_file(uri, *(rotation_and_scale(shape.transform) or _UNTURNED), shape)
+                yield _placed_file(
+                    uri, *(rotation_and_scale(shape.transform) or _NO_ROTATION_OR_SCALE), shape
+                )
             return
         pieces = []
         for part in parts:
@@ -108,7 +111,7 @@ class ShapeWriter:
             return None
         R, scale = split
         # A negative scale would turn the mesh inside out in RViz.
-        if scale[0] < 0 or (uri := self._assets.as_it_is(shape.geometry)) is None:
+        if scale[0] < 0 or (uri := self._assets.unconverted_uri(shape.geometry)) is None:
             return None
         return _placed_file(uri, R, scale, shape)
 
@@ -120,16 +123,18 @@ class ShapeWriter:
             return False
         return len(mesh.faces) > 0
 
-    def _color_only(self, look: Appearance, link: str) -> Appearance:
-        if any(look.specular):
+    def _color_only(self, appearance: Appearance, link: str) -> Appearance:
+        if any(appearance.specular):
             self._omissions.add("a URDF material has no specular colour", link)
-        return look
+        return appearance
 
-    def _dressed(self, part: Shape, look: Appearance, link: str) -> tuple[Triangles, Appearance, str | None]:
+    def _with_material(
+        self, part: Shape, appearance: Appearance, link: str
+    ) -> tuple[Triangles, Appearance, str | None]:
         """The triangles, their material and the name of its image."""
         assert not isinstance(part.geometry, MeshFile)
         mesh = part.tessellate()
-        texture, look = look.texture, replace(look, texture=None)
+        texture, appearance = appearance.texture, replace(appearance, texture=None)
         image = tex_coords = None
         if texture and (image := self._assets.image(texture.path)):
             tex_coords = texture_coordinates(part.geometry, texture)
@@ -141,7 +146,7 @@ class ShapeWriter:
             image, tex_coords = self._palette(mesh.colors.mean(axis=1))
         triangles = Triangles(mesh.vertices[mesh.faces], corner_normals(mesh), tex_coords)
         # An image replaces the diffuse colour, which RViz would multiply it by.
-        return triangles, replace(look, diffuse=_WHITE) if image else look, image
+        return triangles, replace(appearance, diffuse=_WHITE) if image else appearance, image
 
     def _palette(self, face_colors: Array) -> tuple[str, Array]:
         """An image with a pixel for each colour, and coordinates into it: RViz ignores vertex colours."""
@@ -170,12 +175,12 @@ def _placed_file(uri: str, R: Array, scale: Array, shape: Shape) -> _Geometry:
     return _Geometry("mesh", attributes, transform(shape.transform[:3, 3], R))
 
 
-def _is_plain(look: Appearance) -> bool:
-    """Whether a colour alone gives nearly this look."""
-    return look.texture is None and not any(look.emissive) and look.transparency < 1
+def _is_plain(appearance: Appearance) -> bool:
+    """Return whether a URDF colour alone comes close to this appearance."""
+    return appearance.texture is None and not any(appearance.emissive) and appearance.transparency < 1
 
 
-def _looks_exact(shape: Shape) -> bool:
+def _is_drawn_as_primitive(shape: Shape) -> bool:
     solid = shape.geometry
     if isinstance(solid, Sphere) or (isinstance(solid, Cylinder) and solid.top and solid.bottom):
         return solid.divisions >= DEFAULT_DIVISIONS

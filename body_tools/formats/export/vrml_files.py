@@ -1,4 +1,4 @@
-"""Meshes with their looks as VRML97, to the last digit, for a Body file's Resource nodes."""
+"""Meshes and their appearances as VRML97 at full precision, for a Body file's Resource nodes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 
 # A shininess of 0 to 1 stands for these specular exponents.
-_DULLEST, _SHINIEST = 1, 128
+_MIN_EXPONENT, _MAX_EXPONENT = 1, 128
 
 
 class VrmlWriter:
@@ -47,18 +47,20 @@ class VrmlWriter:
             lines += ["}", *["] }"] * len(transforms)]
         return add_bytes(self._assets.store, link, ".wrl", "\n".join([*lines, ""]).encode())
 
-    def _appearance(self, look: Appearance, link: str) -> Iterator[str]:
-        exponent = min(max(look.specular_exponent, _DULLEST), _SHINIEST)
-        if exponent != look.specular_exponent and any(look.specular):
-            self._omissions.add(f"specular exponents are brought within {_DULLEST} to {_SHINIEST}", link)
+    def _appearance(self, appearance: Appearance, link: str) -> Iterator[str]:
+        exponent = min(max(appearance.specular_exponent, _MIN_EXPONENT), _MAX_EXPONENT)
+        if exponent != appearance.specular_exponent and any(appearance.specular):
+            self._omissions.add(
+                f"specular exponents are brought within {_MIN_EXPONENT} to {_MAX_EXPONENT}", link
+            )
         yield "material Material {"
         for name in ("diffuse", "emissive", "specular"):
-            yield f"{name}Color {numbers_text(getattr(look, name))}"
-        yield f"ambientIntensity {number_text(look.ambient)}"
-        yield f"shininess {number_text((exponent - _DULLEST) / (_SHINIEST - _DULLEST))}"
-        yield f"transparency {number_text(look.transparency)}"
+            yield f"{name}Color {numbers_text(getattr(appearance, name))}"
+        yield f"ambientIntensity {number_text(appearance.ambient)}"
+        yield f"shininess {number_text((exponent - _MIN_EXPONENT) / (_MAX_EXPONENT - _MIN_EXPONENT))}"
+        yield f"transparency {number_text(appearance.transparency)}"
         yield "}"
-        if (texture := look.texture) and (image := self._assets.image(texture.path)):
+        if (texture := appearance.texture) and (image := self._assets.image(texture.path)):
             repeat_s, repeat_t = map(_flag, texture.repeat)
             yield f'texture ImageTexture {{ url "{image}" repeatS {repeat_s} repeatT {repeat_t} }}'
             if texture != Texture(texture.path, texture.repeat):

@@ -107,7 +107,7 @@ def without_unused(vertices: Array, faces: NDArray[Any]) -> tuple[Array, NDArray
 def _at_corners(
     attribute: Attribute | None, faces: Indices, corners: Indices, polygons: Indices
 ) -> Array | None:
-    """The value at each triangle's corners. Values that do not fit are dropped: they only affect looks."""
+    """Return the attribute at each triangle's corners, or None if its indices or values are invalid."""
     if attribute is None or not len(attribute.values) or not len(faces):
         return None
     values, indices, per_vertex = attribute

@@ -48,7 +48,10 @@ def read_scene(path: Path, context: Context) -> Group:
 
 
 class _Converter:
-    """pycollada drops what has a broken reference. Here, lost looks are tolerated and lost shapes are not."""
+    """Converts a pycollada document, in which anything with a broken reference has been dropped.
+
+    A dropped material is tolerated, and dropped geometry is an error.
+    """
 
     def __init__(self, document: Any, path: Path, context: Context) -> None:
         self._document, self._directory, self._context = document, path.parent, context

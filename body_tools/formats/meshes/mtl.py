@@ -1,4 +1,4 @@
-"""The material libraries of OBJ files. They only affect looks, so a fault in one is a warning."""
+"""The material libraries of OBJ files. They only affect appearance, so a fault in one is a warning."""
 
 from __future__ import annotations
 

@@ -69,7 +69,7 @@ def _corners(loops: bytes) -> tuple[Array, bool]:
 
 
 def _welded(corners: Array) -> TriangleMesh:
-    """STL repeats a vertex for each of its triangles; equal ones become one."""
+    """Return an indexed mesh, in which the vertices that STL repeats for each triangle are merged."""
     points = corners.astype(np.float64) + 0.0
     # Sorting by one mixed key is several times as fast as by rows. A clash only leaves a vertex unwelded.
     order = np.argsort(points @ (1.0, 0.754877666246693, 0.569840290998053))

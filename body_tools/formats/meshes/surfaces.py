@@ -24,8 +24,8 @@ def extrusion(
     warn: Callable[[str, str], None],
 ) -> TriangleMesh:
     """`section` (x, z), swept along `spine`. The last scale and orientation serve the remaining points."""
-    spine, spine_closed = _opened(spine)
-    section, section_closed = _opened(section)
+    spine, spine_closed = _without_closing_point(spine)
+    section, section_closed = _without_closing_point(section)
     if len(spine) < 2 or len(section) < 2:
         raise InputError("its spine and its cross section each need two different points")
     rings, around = len(spine), len(section)
@@ -37,7 +37,7 @@ def extrusion(
     if not np.isfinite(orientations).all():
         raise InputError("an orientation is not finite")
     if len(orientations):
-        turns = np.array([turn_about(row[:3], row[3]) for row in orientations[:rings].tolist()])
+        turns = np.array([rotation_or_identity(row[:3], row[3]) for row in orientations[:rings].tolist()])
         frames = frames @ _padded(turns, rings)
     flat = section * (_padded(scales, rings) if len(scales) else np.ones((rings, 2)))[:, None]
     vertices = (flat @ frames[:, :, ::2].transpose(0, 2, 1) + spine[:, None]).reshape(-1, 3)
@@ -77,12 +77,12 @@ def elevation_grid(
     return TriangleMesh(vertices, faces.astype(np.int32), tex_coords=corners, crease_angle=crease_angle)
 
 
-def turn_about(axis: Sequence[float], angle: float) -> Array:
-    """Exporters write "no rotation" with a zero axis, so that is the identity."""
+def rotation_or_identity(axis: Sequence[float], angle: float) -> Array:
+    """Return the rotation matrix. A zero axis, which exporters write for none, gives the identity."""
     return rotation_from_axis_angle(axis, angle) if angle and math.hypot(*axis) > 1e-12 else IDENTITY_ROTATION
 
 
-def _opened(points: Array) -> tuple[Array, bool]:
+def _without_closing_point(points: Array) -> tuple[Array, bool]:
     is_closed = len(points) > 1 and np.array_equal(points[0], points[-1])
     return (points[:-1] if is_closed else points), is_closed
 
@@ -104,7 +104,7 @@ def _spine_frames(spine: Array, is_closed: bool) -> Array:
     noise = 1e-12 * np.linalg.norm(ahead, axis=1) * np.linalg.norm(behind, axis=1)
     normals[np.linalg.norm(normals, axis=1) <= noise] = 0
     if not np.any(normals):
-        return _turns_from_y(along)
+        return _rotations_from_y(along)
     normals = _unit_rows(normals)
     flips = np.where(np.einsum("ij,ij->i", normals[1:], normals[:-1]) < 0, -1.0, 1.0)
     normals[1:] *= np.cumprod(flips)[:, None]
@@ -118,8 +118,11 @@ def _unit_rows(rows: Array) -> Array:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def _turns_from_y(directions: Array) -> Array:
-    """Choreonoid's turns of Y onto a straight spine. Their axis is not normalised: oblique ones distort."""
+def _rotations_from_y(directions: Array) -> Array:
+    """Return the rotations that take Y along a straight spine, as Choreonoid computes them.
+
+    It does not normalise their axis, so an oblique spine distorts the cross section.
+    """
     x, y, z = directions.T
     axes = np.column_stack((z, np.zeros_like(y), -x))
     cosines, sines = y[:, None, None], np.hypot(x, z)[:, None, None]

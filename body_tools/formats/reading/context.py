@@ -1,4 +1,4 @@
-"""What the readers of one model share: diagnostics, the include stack, budgets, and each other."""
+"""The state that the readers of one model share: the report, the include stack and the running totals."""
 
 from __future__ import annotations
 
@@ -21,7 +21,11 @@ MeshReader = Callable[[MeshFile], tuple[Shape, ...]]
 
 
 class Context:
-    """The state of one load. `mesh_reader` gives the reader for MeshFiles with that many divisions."""
+    """The state of one load, through which a reader reaches included models and mesh files.
+
+    The loader passes in `model_reader`, which reads a model in any format, and `mesh_reader`, which returns
+    the reader for MeshFiles whose curved primitives have the given number of divisions.
+    """
 
     def __init__(
         self, report: Report, model_reader: ModelReader, mesh_reader: Callable[[int], MeshReader]
@@ -36,7 +40,7 @@ class Context:
         self._depth = 0
 
     def read_model(self, path: Path, location: Location | None = None) -> Draft:
-        """The model in any format at `path`, which `location` refers to. Each file is read once."""
+        """Return the model at `path`, in any format, reading it only once. `location` is the reference."""
         key = path, self.divisions
         if key not in self._models:
             with self.including(path, location):
@@ -63,7 +67,7 @@ class Context:
 
     @contextmanager
     def nested(self, location: Location) -> Iterator[None]:
-        """One level further down in a tree of shapes, counted across included files."""
+        """Count one more level of nesting in a tree of shapes, across included files too."""
         enforce(self._depth, MAX_NESTING, "levels of nesting", location)
         self._depth += 1
         try:
@@ -72,6 +76,6 @@ class Context:
             self._depth -= 1
 
     def spend(self, amount: int, limit: int, what: str, location: Location | None) -> None:
-        """Adds to the model's running total of `what`."""
+        """Add `amount` to the model's running total of `what`, and raise LimitError past `limit`."""
         self._spent[what] += amount
         enforce(self._spent[what], limit, what, location)

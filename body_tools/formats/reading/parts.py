@@ -1,7 +1,7 @@
 """Trees of shapes, masses and devices, which every reader builds.
 
-A subtree that a file uses many times is shared, and knows what it would expand to. So a file that
-multiplies its content is refused before anything is multiplied.
+A subtree that a file uses many times is stored once, with the size that it would expand to. A file that
+would expand past a limit is therefore refused before anything is copied.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ TRIANGLES = "triangles, with every reuse counted"
 
 
 class Mass(NamedTuple):
-    """A rigid body. Its inertia is about its centre."""
+    """The mass of a rigid body, its centre of mass, and its inertia about that centre."""
 
     mass: float
     center: Array
@@ -41,7 +41,7 @@ class Mass(NamedTuple):
 
 
 class Group:
-    """Parts under one transform. With a `role`, their shapes serve only that purpose."""
+    """Parts under one transform. With a `role`, their shapes are only visual or only for collision."""
 
     __slots__ = ("children", "name", "role", "roles", "size", "transform", "triangles")
 
@@ -94,7 +94,7 @@ def count_triangles(shape: Shape) -> int:
 
 
 def walk(root: Part, without: Collection[int] = ()) -> Iterator[tuple[Part, Array, Role | None]]:
-    """Each part, depth first, with the transform above it. `without` has the ids of groups to skip."""
+    """Yield each part depth first, with the transform above it and its role. Skip the ids in `without`."""
     pending: list[tuple[Part, Array, Role | None]] = [(root, IDENTITY, None)]
     while pending:
         yield (entry := pending.pop())
@@ -130,7 +130,7 @@ def scaling(factors: Iterable[float]) -> Array:
 
 
 def without_scale(T: Array) -> Array:
-    """The nearest rigid transform, since a frame cannot be scaled."""
+    """Return the nearest rigid transform, since a frame cannot be scaled."""
     if not np.isfinite(T).all() or is_rigid(T):
         return T
     left, _, right = np.linalg.svd(T[:3, :3])
@@ -139,7 +139,7 @@ def without_scale(T: Array) -> Array:
 
 
 def combine(masses: Sequence[Mass]) -> Mass:
-    """Rigid bodies as one, by the parallel-axis theorem."""
+    """Return the rigid bodies combined into one, by the parallel-axis theorem."""
     total = sum((body.mass for body in masses), 0.0)
     if not total > 0:
         return Mass(total, ORIGIN, np.zeros((3, 3)))

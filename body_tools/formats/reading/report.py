@@ -20,7 +20,11 @@ _LONGEST_COMPARED_NAME = 80
 
 
 class Report:
-    """Collects warnings. As a context manager it also collects a ModelError, if `keeps_going`."""
+    """The diagnostics of one load, in order and without repeats.
+
+    `with report:` marks a step that can fail alone. If `keeps_going` is set, as it is for `check`, a
+    ModelError in that step is recorded and reading continues after it.
+    """
 
     def __init__(self, keeps_going: bool = False) -> None:
         self.keeps_going = keeps_going
@@ -32,6 +36,7 @@ class Report:
         self._comparisons = 0
 
     def place_of(self, link: Link, key: LinkKey) -> Location | None:
+        """Return where the file gives this value of the link, or else where it gives the link."""
         finder = self.key_finders.get(link.location)
         return (finder and finder(key)) or link.location
 
@@ -42,7 +47,7 @@ class Report:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
 
     def suggest(self, name: str, valid: Collection[str], otherwise: str = "", cutoff: float = 0.6) -> str:
-        """Advice that gives the valid name nearest to `name`."""
+        """Return advice that names the valid name nearest to `name`, or `otherwise` if none is near."""
         self._comparisons += len(valid)
         if self._comparisons > _MOST_NAME_COMPARISONS or len(name) > _LONGEST_COMPARED_NAME:
             return otherwise

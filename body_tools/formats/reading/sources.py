@@ -21,7 +21,7 @@ _PACKAGE_ADVICE = "source the workspace that holds it, or add its folder to ROS_
 
 
 def regular_file_size(path: Path) -> int:
-    """Refuses a FIFO or a device without opening it, since it may never end."""
+    """Return the file's size in bytes. A FIFO or a device is refused unopened, since it may never end."""
     try:
         status = path.stat()
     except (OSError, ValueError) as error:
@@ -57,7 +57,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def locate(uri: str, directory: Path, location: Location, report: Report) -> tuple[Path, str]:
-    """The file that `uri` names, and advice if there is no such file. `directory` is the referrer's."""
+    """Return the file that `uri` names from `directory`, and advice that is empty if the file exists."""
     if "\0" in uri or len(uri) > _LONGEST_PATH or not uri.strip():
         raise ModelError(location, f"{uri[:80]!r} is not a file name")
     if match := _SCHEME.fullmatch(uri):
@@ -85,7 +85,7 @@ def locate(uri: str, directory: Path, location: Location, report: Report) -> tup
 
 
 def locate_model(uri: str, directory: Path, location: Location, report: Report) -> Path:
-    """As `locate`, for a file without which there is no model."""
+    """Return the file that `uri` names, and raise ModelError if it is missing."""
     path, advice = locate(uri, directory, location, report)
     if advice:
         raise ModelError(location, f"file '{uri}' is missing", advice)
@@ -93,7 +93,7 @@ def locate_model(uri: str, directory: Path, location: Location, report: Report) 
 
 
 def locate_asset(kind: str, uri: str, directory: Path, location: Location, report: Report) -> Path:
-    """As `locate`, for a mesh or a texture: a missing one is a warning."""
+    """Return the mesh or texture that `uri` names, and warn if it is missing."""
     path, advice = locate(uri, directory, location, report)
     if advice:
         report.warn(location, f"{kind} '{uri}' is missing", advice)

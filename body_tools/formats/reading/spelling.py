@@ -19,19 +19,19 @@ def spellings(name: str) -> tuple[str, ...]:
 
 
 def key_set(names: str) -> frozenset[str]:
-    """All spellings of the keys in a list that blanks separate."""
+    """Return every spelling of the keys in `names`, which spaces separate."""
     return frozenset(spelling for name in names.split() for spelling in spellings(name))
 
 
 @functools.lru_cache(maxsize=4096)
 def misspelling_of(key: str, valid: frozenset[str]) -> str | None:
-    """The valid key that `key` differs from by a slip or by its style, if any."""
+    """Return the valid key from which `key` differs by a typo or by its naming style, if there is one."""
     if not 3 <= len(key) <= 60:
         return None
     folded = _fold(key)
     by_folded = _by_folded(valid, "_" in key or key.islower())
     for candidate, spelling in by_folded.items():
-        if len(candidate) == len(folded) and _one_slip_apart(candidate, folded):
+        if len(candidate) == len(folded) and _one_typo_apart(candidate, folded):
             return spelling
     close = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0.84)
     return by_folded[close[0]] if close else None
@@ -46,8 +46,8 @@ def _fold(key: str) -> str:
     return key.replace("_", "").replace("-", "").casefold()
 
 
-def _one_slip_apart(first: str, second: str) -> bool:
-    """Whether two words of one length differ by a swap of neighbours or, if long, by one letter."""
+def _one_typo_apart(first: str, second: str) -> bool:
+    """Return whether two words of one length differ by swapped neighbours or, at 5 or 6 letters, in one."""
     differing = [index for index in range(len(first)) if first[index] != second[index]]
     if len(differing) == 2:
         left, right = differing

@@ -29,7 +29,10 @@ def extra_joint_axis(axis: Sequence[float], location: Location) -> Array:
 
 
 def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]:
-    """The links depth first from `root`, with children in the order given."""
+    """Return the links depth first from `root`, keeping the order of siblings.
+
+    A repeated name, an unknown parent or a cycle of parents is an error.
+    """
     enforce(len(links), MAX_LINKS, "links", root.location)
     by_name: dict[str, Link] = {root.name: root}
     for link in links:
@@ -53,7 +56,7 @@ def order_links(links: Sequence[Link], root: Link, report: Report) -> list[Link]
                 cause = f"parent cycle: {' -> '.join([*cycle[:20], cycle[0]])}"
                 place = report.place_of(by_name[cycle[0]], "parent")
                 raise ModelError(place, cause, "give one of these links another parent")
-            # Hung from the root, these links can still be checked.
+            # Attach the cycle to the root, so that its links can still be checked.
             pending = [replace(by_name[cycle[0]], parent=root.name)]
         while pending:
             if (link := pending.pop()).name in children:
@@ -86,18 +89,18 @@ def _cycle_above(by_name: dict[str, Link], name: str) -> list[str]:
 
 
 def validate(draft: Draft, report: Report) -> list[Link]:
-    """The draft's links with unit axes. Refuses what a Body must not hold, and warns of what is odd."""
+    """Return the draft's links with unit axes. Values that are not finite are errors; unlikely ones warn."""
     shapes = sum(max(len(link.visual_shapes), len(link.collision_shapes)) for link in draft.links)
     enforce(shapes, MAX_PARTS, PARTS, draft.links[0].location)
     links = []
     all_finite = _are_finite(draft.links)
     for link in draft.links:
-        sound = None
+        checked = None
         with report:
             _refuse_non_finite(link, all_finite)
-            sound = _with_unit_axis(link, report)
-            _warn_of_odd_values(sound, report)
-        links.append(sound or Link(link.name, link.parent, link.joint_name, location=link.location))
+            checked = _with_unit_axis(link, report)
+            _warn_of_odd_values(checked, report)
+        links.append(checked or Link(link.name, link.parent, link.joint_name, location=link.location))
     for device in draft.devices:
         if not np.isfinite(device.T_link_device).all():
             raise ModelError(device.location, f"the pose of device '{device.name}' is not finite")

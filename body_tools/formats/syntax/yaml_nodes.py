@@ -33,7 +33,7 @@ class Source(NamedTuple):
 
 
 class Node:
-    """`size` and `height` are those of the value with its aliases expanded."""
+    """A YAML value with its file and line. `size` and `height` count the value with its aliases expanded."""
 
     __slots__ = ("line", "source")
     source: Source
@@ -218,7 +218,7 @@ class Mapping(Node):
         return None
 
     def warn_of_misspellings(self, valid: frozenset[str]) -> None:
-        """Warns of keys that resemble a valid one. Others, and any in capitals, are the user's own."""
+        """Warn of keys that resemble a valid one. Other keys, and any in capitals, are the user's own."""
         for key in self.entries:
             if key not in valid and not key.isupper() and (meant := misspelling_of(key, valid)):
                 self.keys[key].warn(f"key '{key}' is not read", f"did you mean '{meant}'?")

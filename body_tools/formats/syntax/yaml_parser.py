@@ -60,7 +60,10 @@ def parse_yaml(text: str, file: str, report: Report, inherited: dict[str, Node] 
 
 
 def _with_spaces(text: str, file: str, inherited: dict[str, Node]) -> str | None:
-    """The text indented by spaces, if the usual tab widths that give the soundest YAML agree."""
+    """Return the text indented by spaces, or None if its structure depends on the width of a tab.
+
+    Of the usual widths, only those that parse with the fewest warnings are compared.
+    """
     by_warnings: dict[int, list[tuple[str, Any]]] = {}
     for width in _TAB_WIDTHS:
         repaired, report = _expand_indents(text, width), Report()
@@ -74,7 +77,7 @@ def _with_spaces(text: str, file: str, inherited: dict[str, Node]) -> str | None
 
 
 def _with_literal_backslashes(quoted_path: re.Match[str]) -> str:
-    """Between double quotes, YAML would read a Windows path's `\\t` as a tab."""
+    """Escape the backslashes of a quoted Windows path, which YAML would read as escape sequences."""
     return _BACKSLASH.sub(lambda match: match[0] if match[1] else "\\\\", quoted_path[0])
 
 

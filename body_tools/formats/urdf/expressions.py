@@ -55,7 +55,7 @@ _REFUSED = frozenset([vars, type, math.factorial, math.comb, math.perm])
 
 
 class Refused(Exception):
-    """An expression that a model has no need of."""
+    """Raised for an expression or a substitution that a model may not use."""
 
 
 def evaluate(expression: str, symbols: Mapping[str, Any], more: Mapping[str, Any] | None = None) -> Any:

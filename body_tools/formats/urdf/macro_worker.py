@@ -70,7 +70,7 @@ def _substitute(text: str) -> str:
 
 
 def _limit_resources() -> None:
-    """Leaves room above what the imports took. The kernel ends the process when the timer fires."""
+    """Limit the memory beyond what the imports took, and the processor time, after which SIGPROF kills."""
     with contextlib.suppress(OSError, ValueError):
         in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (in_use + MAX_XACRO_BYTES, in_use + MAX_XACRO_BYTES))
@@ -116,7 +116,7 @@ def _describe(error: BaseException, path: str) -> ModelError:
 
 
 def _line_of(message: str, file: str) -> int | None:
-    """xacro keeps no line numbers, so this looks for the text that its message quotes."""
+    """Return the line that holds the text quoted in xacro's message, since xacro keeps no line numbers."""
     quoted = _FAILED_EXPRESSION.search(message) or re.search(r"(xacro:[\w.]+|\$\(.*?\))", message)
     with contextlib.suppress(ModelError):
         if quoted and (offset := (text := read_text(Path(file))).find(quoted[1])) >= 0:

@@ -13,8 +13,8 @@ from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.reading.limits import MAX_XACRO_SECONDS, LimitError
 
-# The worker bounds its own processor time. This is for a machine so busy that it gets none.
-_PATIENCE_SECONDS = 60
+# The worker limits its own processor time. This wall-clock limit is for an overloaded machine.
+_TIMEOUT_SECONDS = 60
 
 
 def expand_xacro(path: Path) -> str:
@@ -32,7 +32,7 @@ def expand_xacro(path: Path) -> str:
             env=_environment(search_path),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ModelError(location, f"xacro could not be run: {error}") from None

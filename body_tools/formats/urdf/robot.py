@@ -34,7 +34,7 @@ _X_AXIS = (1.0, 0.0, 0.0)
 
 
 def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
-    """The root is free, and ids count the movable joints in document order."""
+    """Read URDF text. The root link is free, and joint ids count the movable joints in document order."""
     report = context.report
     robot = parse_xml(text, file)
     if robot.tag != "robot":

@@ -28,7 +28,7 @@ def inner_node(owner: Node | None, field: str, context: Context) -> Node | None:
 
 
 def read_geometry(node: Node, context: Context) -> Primitive | TriangleMesh | None:
-    """None for lines, points, text, and a primitive of no size."""
+    """Return the node's geometry, or None for lines, points, text and a primitive of zero size."""
     if node.type in ("Box", "Sphere", "Cylinder", "Cone"):
         primitive = _read_primitive(node, context.divisions)
         try:
@@ -36,7 +36,7 @@ def read_geometry(node: Node, context: Context) -> Primitive | TriangleMesh | No
         except ModelError as error:
             context.report.warn(node.location, f"{error.cause}; it is ignored", error.diagnostic.fix)
             return None
-        return primitive if node.flag("side", True) else _only_ends(primitive.tessellate())
+        return primitive if node.flag("side", True) else _caps_only(primitive.tessellate())
     crease_angle = node.number("creaseAngle", 0.0)
     with reported_at(node.location, node.type):
         if node.type == "IndexedFaceSet":
@@ -89,7 +89,7 @@ def _read_primitive(node: Node, divisions: int) -> Primitive:
     return Cylinder(node.number("radius", 1.0), height, node.flag("top", True), bottom, divisions)
 
 
-def _only_ends(mesh: TriangleMesh) -> TriangleMesh:
+def _caps_only(mesh: TriangleMesh) -> TriangleMesh:
     return TriangleMesh(mesh.vertices, mesh.faces[np.ptp(mesh.vertices[mesh.faces, 1], axis=1) == 0])
 
 

@@ -40,7 +40,7 @@ _FIELD_OF = {
 
 
 @dataclass
-class _GrowingLink:
+class _LinkBuilder:
     name: str
     fields: dict[str, Any]
     joint: Node
@@ -68,7 +68,7 @@ class _GrowingLink:
 class _Place(NamedTuple):
     """Where a node stands: in which link, below what, and inside which files."""
 
-    link: _GrowingLink | None
+    link: _LinkBuilder | None
     within: Literal["Joint", "Segment", "Surface"]
     T_link_node: Array
     files: tuple[str, ...]
@@ -103,7 +103,7 @@ class _Walker:
         self._converter = SceneConverter(context)
         self._inlined: dict[Path, list[Node]] = {}
         self._pending: list[tuple[Node, _Place]] = []
-        self.links: dict[str, _GrowingLink] = {}
+        self.links: dict[str, _LinkBuilder] = {}
         self.devices: list[Device] = []
 
     def walk(self, root: Node, place: _Place) -> None:
@@ -167,7 +167,7 @@ class _Walker:
                 self._include(uri, node, place)
 
     def _include(self, uri: str, node: Node, place: _Place) -> None:
-        """An Inline outside a Segment is no mesh: it may hold Joints, Segments and sensors."""
+        """Read an Inline that stands outside any Segment, and so may hold Joints, Segments and sensors."""
         path = locate_model(uri, node.path.parent, node.location, self._report)
         if (real := os.path.realpath(path)) in place.files:
             raise ModelError(
@@ -189,7 +189,7 @@ class _Walker:
                 node.location, f"{problem}, so its link is '{name}'", "give it a name of its own"
             )
         fields = {"parent": place.link and place.link.name, "location": node.location}
-        link = self.links[name] = _GrowingLink(name, fields, node)
+        link = self.links[name] = _LinkBuilder(name, fields, node)
         self._report.key_finders[node.location] = link.place_of
         self._push(node.nodes("children"), _Place(link, "Joint", IDENTITY, place.files))
         fields |= read_joint(node, self._report)

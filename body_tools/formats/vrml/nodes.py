@@ -11,7 +11,7 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.meshes.surfaces import turn_about
+from body_tools.formats.meshes.surfaces import rotation_or_identity
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_PARTS
 from body_tools.geometry.transforms import IDENTITY, IDENTITY_ROTATION, Array, transform
@@ -73,7 +73,7 @@ class Node:
         return numbers.reshape(-1, width)
 
     def vector(self, field: str, *default: float) -> tuple[float, ...]:
-        """As many finite numbers as `default` has."""
+        """Return the field's finite numbers, which must be as many as in `default`."""
         if field not in self.fields:
             return default
         numbers = tuple(self.array(field)[: len(default) + 1].tolist())
@@ -108,7 +108,7 @@ class Node:
         *axis, angle = self.vector(field, 0, 0, 1, 0)
         if angle and not any(axis) and self.proto is not None:
             raise self.error(field, "an axis that is not zero, then an angle")
-        return turn_about(axis, angle)
+        return rotation_or_identity(axis, angle)
 
     def pose(self) -> Array:
         """The node's `translation` and `rotation`."""

@@ -34,8 +34,8 @@ def read_transform(node: Node, keeps_center: bool = True) -> Array:
     """A Transform's matrix. Without `keeps_center`, a scaled one loses its centre."""
     T = node.pose()
     if is_scaled := (scale := node.vector("scale", 1, 1, 1)) != (1, 1, 1):
-        turn = transform(rotation=node.rotation("scaleOrientation"))
-        T = compose(T, turn @ scaling(scale) @ turn.T)
+        T_scale_axes = transform(rotation=node.rotation("scaleOrientation"))
+        T = compose(T, T_scale_axes @ scaling(scale) @ T_scale_axes.T)
     if any(center := node.vector("center", 0, 0, 0)) and (keeps_center or not is_scaled):
         T = transform(T[:3, 3] + center - T[:3, :3] @ center, T[:3, :3])
     return T
