@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -19,6 +18,8 @@ _TIMEOUT_SECONDS = 60
 
 def expand_xacro(path: Path) -> str:
     """The URDF text that the xacro file gives with its default arguments."""
+    import subprocess  # Only xacro needs it, and it would add a tenth to the time of importing the readers.
+
     location = Location(str(path))
     if importlib.util.find_spec("xacro") is None:
         fix = "install ROS's xacro package or `pip install xacro`, or expand the file to URDF first"
