@@ -58,10 +58,11 @@ def test_a_zero_stamp_takes_the_simulated_time(ros):
 def test_states_age_by_the_simulated_clock(ros):
     ros.start(QUERY, body_tools.DEMO_MODEL, use_sim_time=True, require_measured_state=True)
     body, driver, now = body_tools.load(body_tools.DEMO_MODEL), TfListener(ros), [42 * SECOND]
+    standing = named(body, body.standard_pose)
     with ros.streaming(Clock, "/clock", lambda _: Clock(clock=stamp_of(now[0]))):
-        ros.wait(
-            lambda: driver.send(named(body, body.standard_pose), now[0]) or ros.call("compute_fk").success
-        )
+        # An old state is stale only once the node has heard the clock. Before that, a new one would age too.
+        ros.wait(lambda: driver.send(standing, SECOND) or "stale" in ros.call("compute_fk").message)
+        ros.wait(lambda: driver.send(standing, now[0]) or ros.call("compute_fk").success)
         ros.spin(0.7)
         assert ros.call("compute_fk").success, "a paused simulation has not grown old"
         now[0] += SECOND
