@@ -27,8 +27,13 @@ TESTS = Path(__file__).parent
 
 
 def slow_pattern():
-    lines = [line for line in (TESTS / "slow.txt").read_text().splitlines() if line and line[0] != "#"]
-    return re.compile("|".join(re.escape(line).replace(r"\*", ".*") for line in lines))
+    """Matches the ids that slow.txt lists, less its exceptions."""
+    listed, kept = [], []
+    for line in (TESTS / "slow.txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            pattern = re.escape(line.removeprefix("!")).replace(r"\*", ".*")
+            (kept if line.startswith("!") else listed).append(pattern)
+    return re.compile("".join(f"(?!{pattern})" for pattern in kept) + f"(?:{'|'.join(listed)})")
 
 
 def reads_shared(item):
