@@ -1,5 +1,6 @@
 """Builds the Cython kernels and, under colcon, the service types."""
 
+import multiprocessing
 import os
 import runpy
 import sys
@@ -30,18 +31,22 @@ class BuildKernels(build_ext):
             build_dir=self.build_temp,
             include_path=["."],
             force=self.force,
+            # A worker that is not forked would run this file again.
+            nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
             quiet=True,
             compiler_directives={
                 "language_level": 3,
                 "boundscheck": False,
                 "wraparound": False,
                 "cdivision": True,
-                "initializedcheck": False,
+                # Each of these would add C to every module, for features that no kernel uses.
+                "auto_pickle": False,
+                "binding": False,
             },
         )
         for extension, result in zip(self.extensions, translated, strict=True):
             extension.sources = result.sources
-            extension.include_dirs.append(numpy.get_include())
+            extension.include_dirs += [str(SOURCE), numpy.get_include()]
         self.parallel = self.parallel or os.cpu_count()
         super().run()
 
@@ -77,15 +82,23 @@ class SymlinkDataAndTypes(InstallDataAndTypes):
 
 
 def kernels():
+    """One extension for each .pyx file. The C files in a folder `lanes` beside it are compiled with it."""
+    headers = [str(path) for path in sources(PACKAGE, "*.h")]
     return [
         Extension(
             ".".join(source.with_suffix("").parts),
-            [str(source)],
+            [str(path) for path in (source, *sources(source.parent / "lanes", "*.c"))],
+            depends=headers,
             define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
-            extra_compile_args=["-O3", "-g0", "-fno-math-errno"],
+            # Without fused multiply-add, every CPU and every width of lanes gives the same bits.
+            extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"],
         )
-        for source in sorted(path.relative_to(SOURCE) for path in (SOURCE / PACKAGE).rglob("*.pyx"))
+        for source in sources(PACKAGE, "*.pyx")
     ]
+
+
+def sources(folder, pattern):
+    return sorted(path.relative_to(SOURCE) for path in (SOURCE / folder).rglob(pattern))
 
 
 def shared_files(*folders):

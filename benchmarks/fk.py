@@ -1,5 +1,7 @@
 """FK of all SR1's links against MuJoCo and Pinocchio, on the same seeded poses.
 
+Without the reference models, the demo model stands in for SR1.
+
 Ours returns a new array and checks its input. MuJoCo leaves the poses in its data, uncopied, for one pose;
 for 10,000 they are copied into arrays made beforehand, since otherwise nothing would remain of them.
 """
@@ -10,13 +12,15 @@ import pinocchio as pin
 
 import body_tools
 from benchmarks.collision import MuJoCo, Pinocchio
-from benchmarks.timing import SR1, interleave, print_target, print_times, shared
+from benchmarks.models import sr1_or_demo
+from benchmarks.timing import interleave, print_target, print_times
 
 OURS = "body_tools"
 
 
 def main():
-    body = body_tools.load(shared(SR1))
+    label, path = sr1_or_demo()
+    body = body_tools.load(path)
     poses = np.random.default_rng(0).uniform(-1.5, 1.5, (10_000, len(body.joints)))
     peer, other = MuJoCo(body, []), Pinocchio(body, [])
     model, data, xpos, xmat = peer.model, peer.data, peer.data.xpos, peer.data.xmat
@@ -61,7 +65,7 @@ def main():
         ("one pose", interleave(one, range(2000), 10), 1),
         ("10,000 poses", interleave(many, [None], 30), 0.5),
     ):
-        print_times(f"FK of SR1, {title}", times)
+        print_times(f"FK of {label}, {title}", times)
         share = np.median(times[OURS]) / np.median(times["MuJoCo"])
         print_target(f"{title}, as a share of MuJoCo's time", share, at_most=bound)
 

@@ -42,6 +42,14 @@ class InputError(BodyToolsError, ValueError):
     """An argument is invalid: it has the wrong shape, for example, or holds a NaN or a zero quaternion."""
 
 
+class NonFiniteError(InputError):
+    """An argument holds a NaN or an infinity."""
+
+
+class ZeroQuaternionError(InputError):
+    """A quaternion is zero, so it stands for no rotation at all."""
+
+
 class UnknownNameError(InputError, LookupError):
     """No link, joint, frame or other item has the given name. The message suggests the nearest valid name.
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
-from body_tools.cli.poses import POSE_FORMS, parse_pose
+from body_tools.cli.poses import add_root, chosen_root, parse_pose
 from body_tools.collision import CollisionChecker, Proximity
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, finite_array
@@ -27,9 +27,7 @@ _COMMENT = re.compile(r"#(\s.*|$)")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_checker(parser)
     add_pose(parser)
-    parser.add_argument(
-        "--root", metavar="POSE", help=f"the root's pose, as {POSE_FORMS}; write --root=-1,0,0 for a minus"
-    )
+    add_root(parser)
     job = parser.add_mutually_exclusive_group()
     job.add_argument("--margin", type=float, metavar="METRES", help="also list the pairs this close")
     job.add_argument("--first", action="store_true", help="stop at the first colliding pair")
@@ -44,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     checker = chosen_checker(arguments)
-    q, T_world_root = chosen_pose(checker.body, arguments), _pose(arguments.root, "--root")
+    q, T_world_root = chosen_pose(checker.body, arguments), chosen_root(arguments)
     if arguments.to or arguments.to_root is not None:
         result, lines = _check_motion(checker, q, T_world_root, arguments)
     elif arguments.poses is not None:

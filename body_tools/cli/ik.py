@@ -18,16 +18,16 @@ from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform
 from body_tools.kinematics import IKError, IKResult, IKSolver
-from body_tools.kinematics.options import Limits
-from body_tools.kinematics.presets import find_frame
-from body_tools.kinematics.solver import METHODS
+from body_tools.kinematics.ik.options import SolveOptions
+from body_tools.kinematics.ik.presets import find_frame
+from body_tools.kinematics.ik.solver import METHODS
 from body_tools.model.body import Body
 
 # The options that mean nothing to a balance request.
 _FOR_TARGETS = (
     *("target", "move", "targets", "path", "position_only", "weights"),
     *("bases", "movable", "link_group", "method"),
-    *(name for name in Limits._fields if name != "max_joint_step"),
+    *(name for name in SolveOptions._fields if name != "max_joint_step"),
 )
 
 
@@ -75,7 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("max_restarts", int, "N", "0 keeps to the seed's branch"),
         ("max_joint_step", float, "RADIANS", "fail rather than move a joint farther"),
     ):
-        default = Limits._field_defaults[name]
+        default = SolveOptions._field_defaults[name]
         summary += "" if default is None else f" ({default:g})"
         group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=unit, help=summary)
     group.add_argument("--avoid-collisions", action="store_true", help="give a collision-free answer or fail")
@@ -118,7 +118,9 @@ def _solve(
     rows = _read_rows(body, seed, root, arguments)
     solver = _make_solver(body, next(iter(rows.values())), arguments)
     poses = np.array([[target.pose for target in row] for row in rows.values()])
-    options = {name: value for name in Limits._fields if (value := getattr(arguments, name)) is not None}
+    options = {
+        name: value for name in SolveOptions._fields if (value := getattr(arguments, name)) is not None
+    }
     options.update(frame=arguments.frame, avoid_collisions=False if checker is None else checker)
     results: Sequence[IKResult]
     if arguments.path is not None:

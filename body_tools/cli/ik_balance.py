@@ -12,7 +12,7 @@ from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform_points
 from body_tools.kinematics import Balance, BalanceResult, Support
-from body_tools.kinematics.presets import find_frame
+from body_tools.kinematics.ik.presets import find_frame
 from body_tools.model.body import Body
 
 

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+import argparse
 from collections.abc import Sequence
 
 import numpy as np
 
 from body_tools.errors import InputError
-from body_tools.geometry.transforms import Array, rotation_from_rpy, transform
+from body_tools.geometry.transforms import Array, pose_matrix, rotation_from_rpy, transform
 from body_tools.kinematics import IKError, Reason
-from body_tools.kinematics.targets import as_pose
+from body_tools.kinematics.reasons import as_ik_error
 
 POSE_FORMS = "X,Y,Z or X,Y,Z,ROLL,PITCH,YAW or X,Y,Z,QX,QY,QZ,QW"
+
+
+def add_root(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--root", metavar="POSE", help=f"the root's pose, as {POSE_FORMS}; write --root=-1,0,0 for a minus"
+    )
+
+
+def chosen_root(arguments: argparse.Namespace) -> Array | None:
+    """Return the pose that `add_root` asked for, or None for the file's."""
+    return None if arguments.root is None else parse_pose(arguments.root, "--root")
 
 
 def parse_pose(text: str, what: str) -> Array:
     numbers = parse_numbers(text, (3, 6, 7), what, f"a pose as {POSE_FORMS}")
     if len(numbers) == 7:
-        return as_pose(numbers, what)
+        try:
+            return pose_matrix(numbers, what)
+        except InputError as error:
+            raise as_ik_error(error) from None
     return transform(numbers[:3], rotation_from_rpy(*numbers[3:]) if len(numbers) == 6 else None)
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from body_tools.collision.motion_kernel import first_contact
-from body_tools.collision.pair_kernel import PairTable
+from body_tools.collision.kernels.motion_kernel import first_contact
+from body_tools.collision.kernels.pair_kernel import PairTable
 from body_tools.collision.pairing import ROBOT, Member, Pairing
 from body_tools.collision.results import MotionContact, Proximity
 from body_tools.collision.rules import Pair, PairRules, PairVerdict
@@ -19,21 +19,35 @@ from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.transforms import Array, frozen
 from body_tools.model.additional import CollisionRule
 from body_tools.model.body import Body
-from body_tools.parallel import run_in_slices
 
 _SMALLEST_TOLERANCE = 1e-6
-_POSES_WORTH_A_THREAD = 64
 
 
 class CollisionChecker:
-    """Checks the pairs that a body's rules, and then `extra_rules`, leave.
+    """Answers collision and distance queries on a robot, and on the other bodies around it.
 
-    A checker never changes, so threads may share one. The `with_` and `without_` methods return a new
-    one, which builds no hierarchy again. Meshes are read by the first query, or by `prepare`; if one is
-    missing, each query that needs it raises ModelError.
+    A checker never changes: threads may share it, and it can be pickled. Each `with_` and `without_` method
+    returns a new checker, which shares the OBB trees that are built already. Meshes are read by the first
+    query, or by `prepare`.
 
-    Without `collision_detection` a body is in no pair at all; without `self_collision`, in none with itself.
-    A query's `T_world_root` is by default where the file puts the root.
+    In every method, a pose `q` has shape (joints,), in radians and metres. A root pose is a 4x4 matrix or
+    (x, y, z, qx, qy, qz, qw), and by default the root is where the file puts it. A query raises InputError
+    for an invalid argument. It raises ModelError if it needs a mesh that cannot be read, and never
+    answers "free" in that case.
+
+    Args:
+        body: The robot.
+        extra_rules: Rules to apply after those of the robot's file.
+        default_chain_level: For a file with no rules, links at most this many joints apart are not checked
+            against each other. With 0 every pair is checked.
+        collision_detection: Whether the robot is checked at all.
+        self_collision: Whether the robot's links are checked against each other.
+
+    Raises:
+        InputError: A rule names an unknown link, or an argument is invalid.
+
+    Attributes:
+        body: The robot.
     """
 
     def __init__(
@@ -68,6 +82,7 @@ class CollisionChecker:
 
     @property
     def other_bodies(self) -> tuple[str, ...]:
+        """The names of the other bodies, in the order in which they were added."""
         return tuple(self._placements)
 
     @property
@@ -76,34 +91,92 @@ class CollisionChecker:
         return self._pairing.needed_joints
 
     def owner(self, name: str) -> tuple[str, str]:
-        """The body, and the link in it, that a name in a pair stands for. The robot's name is empty."""
+        """Find the body and the link that a name in a pair stands for.
+
+        Args:
+            name: One of `link_names`.
+
+        Returns:
+            The body's name, which is empty for the robot, and the link's name in that body.
+
+        Raises:
+            UnknownNameError: There is no such link.
+        """
         return self._pairing.owner(name)
 
     def explain(self, first: str, second: str) -> PairVerdict:
-        """Whether two links are checked against each other, and which rule or fact decides it."""
+        """Say whether two links are checked against each other, and which rule or fact decides it.
+
+        Args:
+            first: One of `link_names`.
+            second: Another.
+
+        Raises:
+            UnknownNameError: There is no such link.
+        """
         return self._pairing.explain(first, second)
 
     def prepare(self) -> CollisionChecker:
-        """Reads the meshes and builds their hierarchies now, and returns this checker. Raises ModelError."""
+        """Read the meshes and build their OBB trees now, rather than in the first query.
+
+        Returns:
+            This checker.
+
+        Raises:
+            ModelError: A mesh cannot be read.
+        """
         self._table()
         return self
 
     def colliding(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> list[Pair]:
-        """The pairs that touch or overlap, in the order of `pairs`."""
+        """Find the pairs that touch or overlap.
+
+        Args:
+            q: The robot's pose.
+            T_world_root: The robot's root pose.
+
+        Returns:
+            The pairs of link names, in the order of `pairs`.
+        """
         return self._table().colliding(q, T_world_root, self._T_world_others, 0)
 
     def first_collision(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Pair | None:
-        """The first of `colliding`, without looking for more."""
+        """Find one pair that touches or overlaps, without looking for more.
+
+        Args:
+            q: The robot's pose.
+            T_world_root: The robot's root pose.
+
+        Returns:
+            The first pair that `colliding` would give, or None.
+        """
         found = self._table().colliding(q, T_world_root, self._T_world_others, 1)
         return found[0] if found else None
 
     def nearest(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Proximity | None:
-        """The pair with the least distance, or None if no pair is checked."""
+        """Find the pair with the least distance.
+
+        Args:
+            q: The robot's pose.
+            T_world_root: The robot's root pose.
+
+        Returns:
+            The pair with its distance and nearest points, or None if no pair is checked.
+        """
         found = self._table().nearest(q, T_world_root, self._T_world_others)
         return None if found is None else Proximity._make(found)
 
     def within(self, q: ArrayLike, margin: float, T_world_root: ArrayLike | None = None) -> list[Proximity]:
-        """Each pair that is at most `margin` metres apart, the nearest first. The margin may be infinite."""
+        """Find every pair that is at most `margin` apart.
+
+        Args:
+            q: The robot's pose.
+            margin: The distance in metres, from 0 up. It may be infinite.
+            T_world_root: The robot's root pose.
+
+        Returns:
+            The pairs with their distances and nearest points, the nearest first.
+        """
         found = self._table().within(q, T_world_root, self._T_world_others, _metres(margin, "margin", 0))
         return sorted(map(Proximity._make, found), key=lambda proximity: proximity.distance)
 
@@ -115,10 +188,21 @@ class CollisionChecker:
         T_world_root_end: ArrayLike | None = None,
         tolerance: float = 1e-4,
     ) -> MotionContact | None:
-        """None only if nothing touches at any moment. A miss by under `tolerance` metres may be reported.
+        """Check the whole motion between two poses, and not only samples of it.
 
-        Joints and the root's origin move at steady speeds, and the root turns the short way about one axis.
-        Without an end pose the root stays at its start. Other bodies stand still.
+        The joints and the root's origin move at steady speeds, and the root rotates the short way about one
+        axis. Other bodies stand still.
+
+        Args:
+            q_start: The pose at the start.
+            q_end: The pose at the end.
+            T_world_root_start: The root pose at the start.
+            T_world_root_end: The root pose at the end. By default the root stays at its start.
+            tolerance: A miss by less than this many metres may be reported as a contact. It must be at least
+                1e-6.
+
+        Returns:
+            The first contact, or None, which means that nothing touches at any moment.
         """
         T_end = T_world_root_start if T_world_root_end is None else T_world_root_end
         limit = _metres(tolerance, "tolerance", _SMALLEST_TOLERANCE)
@@ -130,15 +214,33 @@ class CollisionChecker:
     def batch_collides(
         self, q: ArrayLike, T_world_root: ArrayLike | None = None, threads: int | None = None
     ) -> NDArray[np.bool_]:
-        """Whether each of N poses collides. `T_world_root` is one pose or N; all cores work by default."""
-        return self._batch(self._table().fill_colliding, q, T_world_root, threads, (1,), np.uint8)[:, 0] > 0
+        """Find out for each of N poses whether any pair collides.
+
+        Args:
+            q: N poses, of shape (N, joints).
+            T_world_root: One root pose for all of them, or N.
+            threads: The most threads to use. By default there is one for each core.
+
+        Returns:
+            Booleans of shape (N,).
+        """
+        return self._batch(q, T_world_root, threads, (1,), np.uint8)[:, 0] > 0
 
     def batch_colliding(
         self, q: ArrayLike, T_world_root: ArrayLike | None = None, threads: int | None = None
     ) -> NDArray[np.bool_]:
-        """Whether each of `pairs` collides in each of N poses, as (N, pairs)."""
-        fill, in_table = self._table().fill_colliding, self._pairing.in_table
-        found = self._batch(fill, q, T_world_root, threads, (int(in_table.sum()),), np.uint8).view(np.bool_)
+        """Find out for each of N poses which pairs collide.
+
+        Args:
+            q: N poses, of shape (N, joints).
+            T_world_root: One root pose for all of them, or N.
+            threads: The most threads to use. By default there is one for each core.
+
+        Returns:
+            Booleans of shape (N, pairs), with the columns in the order of `pairs`.
+        """
+        in_table = self.prepare()._pairing.in_table
+        found = self._batch(q, T_world_root, threads, (int(in_table.sum()),), np.uint8).view(np.bool_)
         if in_table.all():
             return found
         result = np.zeros((len(found), len(in_table)), dtype=np.bool_)
@@ -148,11 +250,28 @@ class CollisionChecker:
     def batch_distance(
         self, q: ArrayLike, T_world_root: ArrayLike | None = None, threads: int | None = None
     ) -> Array:
-        """The least distance in each of N poses; infinite if no pair is checked."""
-        return self._batch(self._table().fill_distances, q, T_world_root, threads, (), np.float64)
+        """Find the least distance in each of N poses.
+
+        Args:
+            q: N poses, of shape (N, joints).
+            T_world_root: One root pose for all of them, or N.
+            threads: The most threads to use. By default there is one for each core.
+
+        Returns:
+            Metres, of shape (N,). A distance is 0 where a pair collides, and infinite if no pair is checked.
+        """
+        return self._batch(q, T_world_root, threads, (), np.float64)
 
     def with_rules(self, rules: Iterable[CollisionRule], name: str = ROBOT) -> CollisionChecker:
-        """A checker with more rules after those of the robot, or of the body called `name`."""
+        """Return a checker in which one body has more rules, after those that it has.
+
+        Args:
+            rules: The rules to add.
+            name: The name of another body. By default it is the robot.
+
+        Raises:
+            InputError: The body or a link in a rule is unknown.
+        """
         old, detection = self._member(name)
         new = PairRules(old.body, (*old.extra_rules, *rules), old.default_chain_level, old.self_collision)
         return self._derived({**self._pairing.members, name: Member(new, detection)}, self._placements)
@@ -164,7 +283,16 @@ class CollisionChecker:
         collision_detection: bool | None = None,
         self_collision: bool | None = None,
     ) -> CollisionChecker:
-        """A checker with the given switches of the robot, or of the body called `name`, changed."""
+        """Return a checker in which one body's switches are changed.
+
+        Args:
+            name: The name of another body. By default it is the robot.
+            collision_detection: Whether the body is checked at all. None leaves that as it is.
+            self_collision: Whether its links are checked against each other. None leaves that as it is.
+
+        Raises:
+            InputError: The body is unknown, or an argument is invalid.
+        """
         rules, detection = self._member(name)
         if self_collision is not None:
             rules = PairRules(rules.body, rules.extra_rules, rules.default_chain_level, self_collision)
@@ -181,7 +309,19 @@ class CollisionChecker:
         collision_detection: bool = True,
         self_collision: bool = False,
     ) -> CollisionChecker:
-        """A checker with another body, in place of any of that name. By default it is as its file puts it."""
+        """Return a checker that also has another body, in place of any of the same name.
+
+        Args:
+            name: The name for the body. In pairs, its links are called `name/link`.
+            body: Its model.
+            T_world_root: Its root pose.
+            q: Its pose. By default it is the initial pose.
+            collision_detection: Whether it is checked at all.
+            self_collision: Whether its links are checked against each other.
+
+        Raises:
+            InputError: The name is empty, or an argument is invalid.
+        """
         if not isinstance(name, str) or name == ROBOT:
             raise InputError(f"another body needs a name, not {name!r}")
         rules = PairRules(body, (), self.rules.default_chain_level, self_collision)
@@ -192,7 +332,16 @@ class CollisionChecker:
     def with_body_moved(
         self, name: str, T_world_root: ArrayLike | None = None, q: ArrayLike | None = None
     ) -> CollisionChecker:
-        """A checker in which another body has a new root pose, new joint values, or both."""
+        """Return a checker in which another body has a new root pose, new joint values, or both.
+
+        Args:
+            name: The body's name.
+            T_world_root: Its new root pose. None leaves that as it is.
+            q: Its new pose. None leaves that as it is.
+
+        Raises:
+            InputError: The body is unknown, or an argument is invalid.
+        """
         old = self._placement(name)
         placement = _place(
             self._member(name).rules.body,
@@ -202,13 +351,18 @@ class CollisionChecker:
         return self._derived(self._pairing.members, {**self._placements, name: placement})
 
     def without_body(self, name: str) -> CollisionChecker:
+        """Return a checker without the other body called `name`.
+
+        Raises:
+            UnknownNameError: There is no such body.
+        """
         self._placement(name)
         members, placements = dict(self._pairing.members), dict(self._placements)
         del members[name], placements[name]
         return self._derived(members, placements)
 
     def with_robot_pairs_only(self) -> CollisionChecker:
-        """A checker without the pairs that no move of the robot can change, such as a box on the floor."""
+        """Return a checker without the pairs that the robot cannot change, such as a box on the floor."""
         checker = copy.copy(self)
         checker._pairing = self._pairing.of_robot
         return checker
@@ -240,7 +394,6 @@ class CollisionChecker:
 
     def _batch(
         self,
-        fill: Callable[[Array, Array, Array, Any], None],
         q: ArrayLike,
         T_world_root: ArrayLike | None,
         threads: int | None,
@@ -252,13 +405,8 @@ class CollisionChecker:
             raise InputError(f"q must be N poses, of shape (N, {len(poses)}), not {poses.shape}")
         if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
             raise InputError(f"threads must be a whole number from 1, not {threads!r}")
-        roots = np.broadcast_to(self._table().roots(_root_list(T_world_root, len(poses))), (len(poses), 3, 4))
         out: NDArray[Any] = np.zeros((len(poses), *row_shape), dtype=dtype)
-
-        def work(start: int, stop: int) -> None:
-            fill(poses[start:stop], roots[start:stop], self._T_world_others, out[start:stop])
-
-        run_in_slices(work, len(poses), _POSES_WORTH_A_THREAD, threads)
+        self._table().batch(poses, T_world_root, self._T_world_others, out, threads)
         return out
 
 
@@ -270,18 +418,6 @@ class _Placement(NamedTuple):
 def _place(body: Body, T_world_root: ArrayLike | None, q: ArrayLike) -> _Placement:
     pose = frozen(body.check_pose(q))
     return _Placement(pose, body.fk(pose, T_world_root))
-
-
-def _root_list(T_world_root: ArrayLike | None, count: int) -> list[None] | Array:
-    if T_world_root is None:
-        return [None]
-    try:
-        roots = np.asarray(T_world_root, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"T_world_root must be numbers: {error}") from None
-    if roots.shape not in ((4, 4), (count, 4, 4)):
-        raise InputError(f"T_world_root must have shape (4, 4) or {(count, 4, 4)}, not {roots.shape}")
-    return roots.reshape(-1, 4, 4)
 
 
 def _metres(value: float, what: str, least: float) -> float:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from body_tools.collision.meshes import hierarchies_of
-from body_tools.collision.pair_kernel import PairTable
+from body_tools.collision.kernels.pair_kernel import PairTable
+from body_tools.collision.meshes import obb_trees_of
 from body_tools.collision.rules import MOST_SHAPED_LINKS, Pair, PairRules, PairVerdict, check_switch
 from body_tools.errors import InputError, UnknownNameError
 
@@ -50,7 +50,7 @@ class Pairing:
         self.in_table = np.empty(0, dtype=bool)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another process builds its own table."""
+        """Leave out the table, which holds pointers. The first query after unpickling builds it again."""
         return {**self.__dict__, "table": None}
 
     def owner(self, name: str) -> tuple[str, str]:
@@ -84,14 +84,14 @@ class Pairing:
         return [(self._names[first], self._names[second]) for first, second in self._indices.tolist()]
 
     def build_table(self) -> PairTable:
-        """Reads the meshes, and sets `table` and which pairs are `in_table`: those with no empty link."""
+        """Read the meshes, and set `table` and which pairs are `in_table`: those with no empty link."""
         used = np.flatnonzero(np.bincount(self._indices.ravel()))
         names = [self._names[index] for index in used]
         links = [
             self.members[owner].rules.body.link(link) for owner, link in map(self.owners.__getitem__, names)
         ]
-        hierarchies = hierarchies_of(links)
-        solid = np.array([hierarchy is not None for hierarchy in hierarchies], dtype=bool)
+        trees = obb_trees_of(links)
+        solid = np.array([tree is not None for tree in trees], dtype=bool)
         solid_of = np.full(len(self._names), -1)
         solid_of[used[solid]] = np.arange(solid.sum())
         solid_pairs = solid_of[self._indices]
@@ -101,7 +101,7 @@ class Pairing:
         table = PairTable(
             robot.kinematic_tree,
             len(self.owners) - len(robot.links),
-            [hierarchy for hierarchy in hierarchies if hierarchy is not None],
+            [tree for tree in trees if tree is not None],
             [places[name] for name in compress(names, solid)],
             solid_pairs[kept],
             list(compress(self.pairs, kept.tolist())),
@@ -123,8 +123,8 @@ class Pairing:
                 below[index], partners[index] = 1 << row, int.from_bytes(bits.tobytes(), "little")
         slots = set()
         for index in range(len(body.links) - 1, 0, -1):
-            if body.links[index].is_movable and partners[index] & ~below[index]:
-                slots.add(body.drives[body.joint_index(body.links[index].joint_name)].slot)
+            if (drive := body.topology.link_drives[index]) and partners[index] & ~below[index]:
+                slots.add(drive.slot)
             below[body.parent_indices[index]] |= below[index]
             partners[body.parent_indices[index]] |= partners[index]
         return tuple(body.joint_names[slot] for slot in sorted(slots))

@@ -15,7 +15,7 @@ from body_tools.formats.mesh_library import MeshLibrary
 from body_tools.formats.reading.report import Report
 from body_tools.geometry.shapes import MeshFile
 from body_tools.geometry.transforms import Array
-from body_tools.kinematics.soles import Sole
+from body_tools.kinematics.balance.soles import Sole
 from body_tools.model.body import Body
 from body_tools.model.parts import Link
 

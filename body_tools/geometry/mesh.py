@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from body_tools.errors import InputError
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.transforms import Array, frozen
 
 
 @dataclass(frozen=True, eq=False)
-class TriangleMesh:
+class TriangleMesh(ReadOnlyRecord):
     """A mesh of V vertices and F triangles. It keeps read-only copies of its arrays.
 
     Only `vertices` and `faces` matter for collisions. The other fields are for display.

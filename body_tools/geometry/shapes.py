@@ -10,6 +10,7 @@ from body_tools.diagnostics import Location
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Primitive
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.transforms import IDENTITY, Array, frozen
 
 
@@ -47,7 +48,7 @@ class MeshFile:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(ReadOnlyRecord):
     """A geometry with its place and its appearance. Its owner is the link or scene node that holds it.
 
     Attributes:

@@ -1,12 +1,12 @@
 """Inverse kinematics on bodies, presets and balance."""
 
 from body_tools.kinematics.balance import Balance, BalanceResult
-from body_tools.kinematics.path import IKPath
-from body_tools.kinematics.presets import joints_above, preset_bases
+from body_tools.kinematics.balance.support import Support
+from body_tools.kinematics.ik.path import IKPath
+from body_tools.kinematics.ik.presets import joints_above, preset_bases
+from body_tools.kinematics.ik.result import IKResult
+from body_tools.kinematics.ik.solver import IKSolver
 from body_tools.kinematics.reasons import IKError, Reason
-from body_tools.kinematics.result import IKResult
-from body_tools.kinematics.solver import IKSolver
-from body_tools.kinematics.support import Support
 
 __all__ = [
     "Balance",

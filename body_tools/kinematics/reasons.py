@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
-from body_tools.errors import InputError, UnknownNameError
+from body_tools.errors import InputError, NonFiniteError, UnknownNameError, ZeroQuaternionError
 
 
 class Reason(str, Enum):
-    """Each member is also its value, a short fixed string."""
+    """Why an IK or balance request ended as it did. A member equals its value, such as "solved"."""
 
-    # Results. The first eight are in the order of Ending in problem.pxd.
+    # The reasons of results.
     SOLVED = "solved"
     OUT_OF_REACH = "out_of_reach"
     NO_MOVABLE_JOINT = "no_movable_joint"
@@ -22,7 +22,7 @@ class Reason(str, Enum):
     TIME_LIMIT = "time_limit"
     UNSUITABLE_CHAIN = "unsuitable_chain"
     COLLISION = "collision"
-    # Errors.
+    # The reasons of errors.
     UNKNOWN_LINK = "unknown_link"
     UNKNOWN_FRAME = "unknown_frame"
     UNKNOWN_JOINT = "unknown_joint"
@@ -36,7 +36,12 @@ class Reason(str, Enum):
 
 
 class IKError(InputError):
-    """A request that makes no sense. A target that is not reached is a result, not an error."""
+    """An IK or balance request is invalid. A target that is not reached gives a result, not this error.
+
+    Args:
+        message: What is wrong.
+        reason: The kind of fault, for a program to act on. It is kept as the attribute `reason`.
+    """
 
     reason: Reason
 
@@ -53,6 +58,16 @@ class IKNameError(UnknownNameError, IKError):
         self.reason = Reason.UNKNOWN_LINK if kind == "foot" else Reason(f"unknown_{kind.replace(' ', '_')}")
 
 
+_ERROR_REASONS = {NonFiniteError: Reason.NON_FINITE, ZeroQuaternionError: Reason.ZERO_QUATERNION}
+
+
+def as_ik_error(error: InputError, prefix: str = "") -> IKError:
+    """Return the error as an IKError whose reason follows from its class, with `prefix` before its text."""
+    if isinstance(error, IKError):
+        return error
+    return IKError(f"{prefix}{error}", _ERROR_REASONS.get(type(error), Reason.INVALID_ARGUMENT))
+
+
 _CAUSES = {
     Reason.OUT_OF_REACH: "out of reach: no pose within the joint limits was found",
     Reason.NO_MOVABLE_JOINT: "no movable joint lies between the target and the bases",
@@ -65,7 +80,7 @@ _CAUSES = {
 
 
 def describe(result: Any, worst_link: str) -> str:
-    """An IKResult's message."""
+    """Return an IKResult's message."""
     if result.success:
         return "solved after a restart" if result.restarted else "solved"
     if result.reason is Reason.COLLISION:

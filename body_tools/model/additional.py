@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from body_tools.diagnostics import Location
 from body_tools.errors import UnknownNameError
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.transforms import ORIGIN, Array
 from body_tools.model.parts import freeze_arrays
 
@@ -73,7 +74,7 @@ class LinkGroup:
 
 
 @dataclass(frozen=True, eq=False)
-class Foot:
+class Foot(ReadOnlyRecord):
     """One entry of a model's `foot_links`. Its points are in the foot link's frame, in metres, of shape (3,).
 
     Attributes:

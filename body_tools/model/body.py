@@ -6,28 +6,75 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NoReturn
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from body_tools.diagnostics import Diagnostic
-from body_tools.errors import InputError, ModelError, UnknownNameError
-from body_tools.geometry.transforms import Array, frozen, rigid_transform
+from body_tools.errors import InputError, UnknownNameError
+from body_tools.geometry.transforms import Array, frozen, pose_matrix
 from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
 from body_tools.model.frames import Frame, FrameTable
-from body_tools.model.mimics import resolve_drives
 from body_tools.model.parts import Device, ExtraJoint, Link
 from body_tools.model.scene_tree import ShapeKind, build_scene_tree
+from body_tools.model.topology import Topology
 from body_tools.model.tree_kernel import KinematicTree
 from body_tools.scene.node import SceneNode
 
 
-class Body:
-    """A tree of links with devices and additional information. `body_tools.load` makes one.
+class _FrameMounts(dict[str, tuple[int, Array]]):
+    """Each frame's link index and `T_link_frame`, in one look-up, as a whole Jacobian takes a microsecond."""
 
-    A pose `q` holds the movable joints by ascending id, then those without an id in link order. A mimic
-    joint keeps its slot, but follows its leader whatever the slot holds.
+    def __missing__(self, name: str) -> NoReturn:
+        raise UnknownNameError("frame", name, self)
+
+
+class Body:
+    """An immutable robot model: a tree of links, with devices and additional information.
+
+    `body_tools.load` makes one. Threads may share a body, and it can be pickled.
+
+    A pose `q` is a separate array, in radians and metres. It holds the movable joints by ascending id, and
+    then those without an id in link order. A mimic joint keeps its slot, but follows its leader whatever
+    the slot holds.
+
+    A root pose `T_world_root` is a 4x4 matrix or (x, y, z, qx, qy, qz, qw). A method that takes N poses
+    takes one root pose for all of them, or N. Without one, the root is where the file puts it.
+
+    Args:
+        name: The model's name.
+        links: The root first, and each parent before its children.
+        devices: The sensors, lights and other devices on the links.
+        extra_joints: The joints that close loops.
+        additional: The standard pose, link groups, feet, IK presets and collision rules.
+        warnings: What was odd in the file.
+        path: The file that the model came from.
+        urdf: The text that the model came from, if that was URDF or xacro.
+
+    Raises:
+        ModelError: The links do not form one tree, a name is used twice, or a mimic joint has no leader.
+
+    Attributes:
+        link_names: The links' names, in the order of `links` and of the result of `fk`.
+        parent_indices: The index of each link's parent, or -1 for the root.
+        link_slots: The slot in `q` of each link's own joint, or None if that joint does not move.
+        root: The root link.
+        T_world_root: The 4x4 pose at which the file puts the root.
+        mass: The total mass, in kilograms.
+        joints: The links that have a movable joint, in the order of `q`.
+        joint_names: The names of those joints.
+        lower_limits: Their lower limits, of shape (joints,). An open limit is infinite.
+        upper_limits: Their upper limits, likewise.
+        drives: For each slot, the (slot, multiplier, offset) that give the joint's value from `q`.
+        mimic_slots: The slots of the mimic joints.
+        passive_joint_names: The joints without an id, in a model that has ids. IK leaves them still.
+        frames: Each link, named device, optical frame and sole, by name.
+        info: Every top-level key of the additional information, as plain data.
+        link_group: The link group that holds all others.
+        feet: The feet, in the file's order.
+        sole_frames: The frame at the centre of each foot's sole.
+        left_foot: A biped's left foot, or None.
+        right_foot: A biped's right foot, or None.
     """
 
     def __init__(
@@ -41,35 +88,30 @@ class Body:
         path: Path | None = None,
         urdf: str | None = None,
     ) -> None:
-        """`links` starts with the root, and has each parent before its children.
-
-        `urdf` is the text that the model came from, if that was URDF or xacro.
-        """
         additional = additional or AdditionalInfo()
         self.name, self.path, self.urdf, self.additional = name, path, urdf, additional
         self.links, self.devices, self.extra_joints = tuple(links), tuple(devices), tuple(extra_joints)
         self.link_names = tuple(link.name for link in links)
-        self._link_indices, self.parent_indices = _index_links(self.links)
+        self.topology = topology = Topology(self.links)
+        self._link_indices = topology.link_indices
+        self.parent_indices, self.link_slots = topology.parents, topology.slots
         self.root = self.links[0]
         self.T_world_root = self.root.T_parent_link
         self.mass = float(sum(link.mass for link in links))
 
-        movable = (link for link in links if link.is_movable)
-        self.joints = tuple(sorted(movable, key=lambda link: (link.joint_id < 0, max(link.joint_id, 0))))
+        self.joints, self.drives = topology.joints, topology.drives
         self.joint_names = tuple(joint.joint_name for joint in self.joints)
         self._joint_indices = {name: slot for slot, name in enumerate(self.joint_names)}
         self.lower_limits = frozen([joint.lower for joint in self.joints])
         self.upper_limits = frozen([joint.upper for joint in self.joints])
-        self.drives = resolve_drives(self.joints)
         self.mimic_slots = tuple(slot for slot, joint in enumerate(self.joints) if joint.mimic)
         has_ids = any(joint.joint_id >= 0 for joint in self.joints)
         # No encoder reports a passive joint, and IK leaves it still.
         self.passive_joint_names = tuple(
             joint.joint_name for joint in self.joints if has_ids and joint.joint_id < 0 and not joint.mimic
         )
-        drive_of = dict(zip(self.joints, self.drives, strict=True))
         self.kinematic_tree = KinematicTree(
-            self.links, self.parent_indices, [drive_of.get(link) for link in links], self.joint_names
+            self.links, topology.parents, topology.link_drives, self.joint_names
         )
 
         standard = additional.standard_pose or {}
@@ -86,6 +128,12 @@ class Body:
             if foot is not None:
                 table.add_rep120_sole(sole_name, table.soles[self.feet.index(foot)])
         self.frames: Mapping[str, Frame] = MappingProxyType(table.frames)
+        self._frame_mounts = _FrameMounts(
+            {
+                name: (self._link_indices[frame.link], frame.T_link_frame)
+                for name, frame in self.frames.items()
+            }
+        )
         self.warnings = tuple(dict.fromkeys([*warnings, *table.warnings]))
 
     def __repr__(self) -> str:
@@ -97,43 +145,79 @@ class Body:
 
     @property
     def initial_pose(self) -> Array:
-        """A new array of each joint's initial value."""
+        """A new array of each joint's initial value, of shape (joints,)."""
         return self._initial_pose.copy()
 
     @property
     def standard_pose(self) -> Array:
-        """A new array of the file's standard pose; joints that it leaves out are at their initial value."""
+        """A new array of the file's standard pose. Joints that it leaves out are at their initial value."""
         return self._standard_pose.copy()
 
     def link_index(self, name: str) -> int:
-        """The link's place in `link_names` and in the result of `fk`."""
+        """Return the place of the link called `name` in `link_names`, and in the result of `fk`.
+
+        Raises:
+            UnknownNameError: There is no such link.
+        """
         if name not in self._link_indices:
             raise UnknownNameError("link", name, self.link_names)
         return self._link_indices[name]
 
     def link(self, name: str) -> Link:
+        """Return the link called `name`.
+
+        Raises:
+            UnknownNameError: There is no such link.
+        """
         return self.links[self.link_index(name)]
 
+    def ancestors(self, name: str) -> tuple[str, ...]:
+        """Return the names of the links above the link called `name`, from its parent up to the root.
+
+        Raises:
+            UnknownNameError: There is no such link.
+        """
+        return tuple(self.link_names[link] for link in self.topology.path_to_root(self.link_index(name))[1:])
+
     def joint_index(self, name: str) -> int:
-        """The movable joint's place in `joint_names` and in `q`."""
+        """Return the slot of the movable joint called `name`: its place in `joint_names` and in `q`.
+
+        Raises:
+            UnknownNameError: There is no such movable joint.
+        """
         if name not in self._joint_indices:
             raise UnknownNameError("joint", name, self.joint_names)
         return self._joint_indices[name]
 
     def frame(self, name: str) -> Frame:
-        """A link, a named device, a camera's optical frame or a sole."""
+        """Return the frame called `name`: a link, a named device, a camera's optical frame or a sole.
+
+        Raises:
+            UnknownNameError: There is no such frame.
+        """
         if name not in self.frames:
             raise UnknownNameError("frame", name, self.frames)
         return self.frames[name]
 
     def side_of(self, foot: Foot) -> str | None:
-        """Left or right, for a foot of a biped, and otherwise None."""
+        """Return "left" or "right" if `foot` is one of a biped's feet, and otherwise None."""
         return {self.left_foot: "left", self.right_foot: "right"}.get(foot)
 
     def configuration(
         self, values: Mapping[str, float] | None = None, base: ArrayLike | None = None
     ) -> Array:
-        """A pose with these joints, by name, and the others as in `base` or else at their initial value."""
+        """Make a pose from joint values that are given by name.
+
+        Args:
+            values: Joint names, each with its value in radians or metres. Limits are not applied.
+            base: The pose that the other joints are taken from. By default it is the initial pose.
+
+        Returns:
+            A new array of shape (joints,), in which each mimic joint follows its leader.
+
+        Raises:
+            InputError: A joint is unknown, a value is no finite number, or `base` is no pose.
+        """
         q = self.initial_pose if base is None else self.check_pose(base).copy()
         for name, value in (values or {}).items():
             slot = self.joint_index(name)
@@ -144,38 +228,123 @@ class Body:
         return self.with_mimics(q)
 
     def check_pose(self, q: ArrayLike) -> Array:
-        """One pose as an array of finite floats, which may be `q` itself. Raises InputError."""
+        """Return the pose `q` as an array of float64, which may be `q` itself. Limits are not checked.
+
+        Raises:
+            InputError: `q` does not have shape (joints,), or holds a NaN or an infinity.
+        """
         pose = self.kinematic_tree.check(q)
         if pose.ndim != 1:
             raise InputError(f"q must be one pose, of shape ({len(self.joints)},), not {pose.shape}")
         return pose
 
     def with_mimics(self, q: ArrayLike) -> Array:
-        """A copy of one pose or of N, in which each mimic joint's slot holds the value that it takes."""
+        """Return a copy of `q`, one pose or N, in which each mimic joint's slot holds the value it takes.
+
+        Raises:
+            InputError: `q` has the wrong shape, or holds a NaN or an infinity.
+        """
         poses = self.kinematic_tree.check(q).copy()
         for slot in self.mimic_slots:
             leader, multiplier, offset = self.drives[slot]
             poses[..., slot] = multiplier * poses[..., leader] + offset
         return poses
 
-    def fk(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Array:
-        """Every link's pose in the world: (links, 4, 4), or (N, links, 4, 4) for N poses."""
-        if T_world_root is None or T_world_root is self.T_world_root:
-            return self.kinematic_tree.fk(q, None)
-        return self.kinematic_tree.fk(q, rigid_transform(T_world_root, "T_world_root"))
+    def fk(self, q: ArrayLike, T_world_root: ArrayLike | None = None, out: Array | None = None) -> Array:
+        """Compute the pose of every link in the world.
+
+        Args:
+            q: One pose, of shape (joints,), or N poses, of shape (N, joints).
+            T_world_root: One root pose, or N for N poses.
+            out: A C-ordered float64 array of the result's shape, to fill in place of a new one.
+
+        Returns:
+            An array of shape (links, 4, 4) or (N, links, 4, 4), in the order of `link_names`.
+
+        Raises:
+            InputError: An argument has the wrong shape or is not finite, or a root pose is not rigid.
+        """
+        return self.kinematic_tree.fk(q, T_world_root, out)
 
     def frame_pose(self, name: str, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Array:
-        """One frame's pose in the world: (4, 4), or (N, 4, 4) for N poses."""
-        frame = self.frame(name)
-        return self.fk(q, T_world_root)[..., self._link_indices[frame.link], :, :] @ frame.T_link_frame
+        """Compute the pose of one frame in the world, from the joints between it and the root alone.
+
+        Args:
+            name: A link, or any other of `frames`.
+            q: One pose, of shape (joints,), or N poses, of shape (N, joints).
+            T_world_root: One root pose, or N for N poses.
+
+        Returns:
+            An array of shape (4, 4) or (N, 4, 4).
+
+        Raises:
+            InputError: The frame is unknown, or an argument is invalid as for `fk`.
+        """
+        link, T_link_frame = self._frame_mounts[name]
+        return self.kinematic_tree.frame_pose(link, T_link_frame, q, T_world_root)
+
+    def jacobian(
+        self, frame: str, q: ArrayLike, T_world_root: ArrayLike | None = None, floating: bool = False
+    ) -> Array:
+        """Compute the matrix that turns joint velocities into the velocity of one frame.
+
+        The rows are the linear velocity of the frame's origin and then the frame's angular velocity, both
+        along the world's axes. A mimic joint's column is zero, and its effect is in its leader's column.
+
+        Args:
+            frame: A link, or any other of `frames`.
+            q: One pose, of shape (joints,), or N poses, of shape (N, joints).
+            T_world_root: One root pose, or N for N poses.
+            floating: Whether six columns come first, for the linear velocity of the root's origin and the
+                root's angular velocity, both along the world's axes.
+
+        Returns:
+            An array of shape (6, joints), or (6, 6 + joints) if `floating`. N poses add a first axis.
+
+        Raises:
+            InputError: The frame is unknown, or an argument is invalid as for `fk`.
+        """
+        link, T_link_frame = self._frame_mounts[frame]
+        return self.kinematic_tree.jacobian(link, T_link_frame, q, T_world_root, floating)
 
     def center_of_mass(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Array:
-        """The centre of mass in the world: (3,), or (N, 3) for N poses."""
+        """Compute the centre of mass in the world.
+
+        Args:
+            q: One pose, of shape (joints,), or N poses, of shape (N, joints).
+            T_world_root: One root pose, or N for N poses.
+
+        Returns:
+            An array of shape (3,) or (N, 3), in metres.
+
+        Raises:
+            InputError: The body has no mass, or an argument is invalid as for `fk`.
+        """
         if self.mass == 0:
-            raise InputError(f"'{self.name}' has no mass, so it has no centre of mass")
-        weighted = np.array([(*link.center_of_mass, 1.0) for link in self.links])
-        weighted *= np.array([[link.mass / self.mass] for link in self.links])
-        return np.einsum("...lij,lj->...i", self.fk(q, T_world_root)[..., :3, :], weighted)
+            raise self._no_mass_error()
+        return self.kinematic_tree.center_of_mass(q, T_world_root)
+
+    def com_jacobian(
+        self, q: ArrayLike, T_world_root: ArrayLike | None = None, floating: bool = False
+    ) -> Array:
+        """Compute the matrix that turns joint velocities into the velocity of the centre of mass.
+
+        The rows are along the world's axes, and the columns are as for `jacobian`.
+
+        Args:
+            q: One pose, of shape (joints,), or N poses, of shape (N, joints).
+            T_world_root: One root pose, or N for N poses.
+            floating: Whether six columns come first, for the root's linear and angular velocity.
+
+        Returns:
+            An array of shape (3, joints), or (3, 6 + joints) if `floating`. N poses add a first axis.
+
+        Raises:
+            InputError: The body has no mass, or an argument is invalid as for `fk`.
+        """
+        if self.mass == 0:
+            raise self._no_mass_error()
+        return self.kinematic_tree.com_jacobian(q, T_world_root, floating)
 
     def scene_tree(
         self,
@@ -183,17 +352,30 @@ class Body:
         T_world_root: ArrayLike | None = None,
         shapes: ShapeKind | None = "visual",
     ) -> SceneNode:
-        """A new scene tree with a node for each of `frames`, in pose `q` or else the initial pose.
+        """Build a new scene tree with a node for each of `frames`. No mesh is read until it is drawn.
 
-        Each link that has shapes of the given kind gets a ShapeDrawer. No mesh is read until it is drawn.
+        Args:
+            q: One pose, of shape (joints,). By default it is the initial pose.
+            T_world_root: One root pose.
+            shapes: "visual" or "collision" gives each link that has such shapes a `ShapeDrawer` for them.
+                None gives no drawers.
+
+        Returns:
+            The node of the root link.
+
+        Raises:
+            InputError: `shapes` is none of these, or another argument is invalid as for `fk`.
         """
         pose = self._initial_pose if q is None else self.with_mimics(self.check_pose(q))
-        root = self.T_world_root if T_world_root is None else rigid_transform(T_world_root, "T_world_root")
+        root = self.T_world_root if T_world_root is None else pose_matrix(T_world_root, "T_world_root")
         values = dict(zip(self.joint_names, pose.tolist(), strict=True))
         return build_scene_tree(self.links, self.frames.values(), values, root, shapes)
 
+    def _no_mass_error(self) -> InputError:
+        return InputError(f"'{self.name}' has no mass, so it has no centre of mass")
+
     def _feet_by_side(self) -> tuple[Foot | None, Foot | None]:
-        """A biped's left and right foot, from where the soles are: files list them in either order."""
+        """Return a biped's left and right foot by where the soles are: files list them in either order."""
         if len(self.feet) == 2:
             T_world_links = self.fk(self._standard_pose)
             first, second = (
@@ -205,24 +387,3 @@ class Body:
                 if abs(apart[1]) > 0.1 * math.hypot(*apart) + 1e-9:
                     return (self.feet[0], self.feet[1]) if apart[1] > 0 else (self.feet[1], self.feet[0])
         return None, None
-
-
-def _index_links(links: Sequence[Link]) -> tuple[dict[str, int], tuple[int, ...]]:
-    """Each link's index by name, and each link's parent's index (-1 for the root)."""
-    if not links or links[0].parent is not None:
-        raise ModelError(links[0].location if links else None, "a body starts with a link that has no parent")
-    indices = {links[0].name: 0}
-    parents = [-1]
-    joint_names = set()
-    for link in links[1:]:
-        if link.name in indices:
-            raise ModelError(link.location, f"two links are named '{link.name}'")
-        if link.parent is None or link.parent not in indices:
-            raise ModelError(link.location, f"link '{link.name}' does not come after a parent of its own")
-        if link.is_movable:
-            if link.joint_name in joint_names:
-                raise ModelError(link.location, f"two joints are named '{link.joint_name}'")
-            joint_names.add(link.joint_name)
-        parents.append(indices[link.parent])
-        indices[link.name] = len(indices)
-    return indices, tuple(parents)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from body_tools.diagnostics import Diagnostic, Location
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.transforms import IDENTITY, Array, frozen, transform
 from body_tools.model.additional import Foot
 from body_tools.model.parts import Device, Link
@@ -15,7 +16,7 @@ FrameKind = Literal["link", "device", "optical", "sole", "rep120_sole"]
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Frame(ReadOnlyRecord):
     """A named frame that is fixed to a link. `Body.frame` and `Body.frames` hand these out.
 
     Attributes:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from body_tools.diagnostics import Location
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import IDENTITY, ORIGIN, Z_AXIS, Array, frozen
 
@@ -45,7 +46,7 @@ class Mimic:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class Link(ReadOnlyRecord):
     """A link, with the joint that connects it to its parent.
 
     Joint values are in radians for a revolute joint, and in metres for a prismatic one. A limit that the file
@@ -117,7 +118,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Device:
+class Device(ReadOnlyRecord):
     """A sensor, light or other device on a link.
 
     Attributes:
@@ -146,7 +147,7 @@ class Device:
 
 
 @dataclass(frozen=True, eq=False)
-class ExtraJoint:
+class ExtraJoint(ReadOnlyRecord):
     """A joint that closes a kinematic loop for a simulator. FK, IK and collision pairs ignore it.
 
     Attributes:

@@ -1,16 +1,15 @@
-# cython: auto_pickle=False
 """Finds the nearest triangles at each sample, a band of rows at a time, and then shades only those."""
 
 import numpy as np
 
 from libc.math cimport sqrtf
 
-from body_tools.geometry.vectors3 cimport (
-    Vector, cross, dot, meet_plane, minus, plus_scaled, scaled, unit, vector_at
-)
+from body_tools._native.arguments cimport load_vector
+from body_tools._native.arrays cimport allocate, bytes_of, doubles_of, floats_of, ints_of
+from body_tools._native.vector cimport Vector, cross, dot, meet_plane, minus, plus_scaled, scaled, unit
 from body_tools.pictures.raster cimport Fragment, Target, clear, first_sample, rasterise
 from body_tools.pictures.shade cimport (
-    Ground, Lamp, Map, Surface, between_corners, clamp, illuminate, mix, sample_image, shade_ground
+    Ground, Lamp, Map, Surface, between_corners, illuminate, mix, sample_image, saturate, shade_ground
 )
 
 cdef enum:
@@ -31,14 +30,24 @@ ctypedef struct Pixel:
     int count
 
 
+ctypedef struct Face:
+    int a, b, c
+
+
+ctypedef struct RowSpan:
+    int top, bottom
+
+
 cdef class Painter:
     cdef readonly object pixels
-    cdef unsigned char[:, :, ::1] out
+    cdef unsigned char* out
+    cdef int width, height, face_count
     cdef list owners
-    cdef const double[:, ::1] vertices, projected
-    cdef const int[:, ::1] faces
-    cdef const int[::1] part_of_face
-    cdef int[:, ::1] row_spans
+    cdef const Vector* vertices
+    cdef const Vector* projected
+    cdef const Face* faces
+    cdef const int* part_of_face
+    cdef RowSpan* row_spans
     cdef Surface* surfaces
     cdef Lamp* lamps
     cdef Ground ground
@@ -46,22 +55,27 @@ cdef class Painter:
     cdef int lamp_count, samples, layers
 
     def __init__(self, stage, camera, lights, floor, background, size, int samples):
-        self.pixels = self.out = np.empty((size[1], size[0], 3), np.uint8)
+        self.width, self.height = size
+        self.pixels = np.empty((self.height, self.width, 3), np.uint8)
+        self.out = bytes_of(self.pixels)
         # The structs point into these objects' arrays.
         self.owners = [stage, lights, floor]
         self.samples, self.backdrop = samples, squared(background)
-        self.eye, self.first_ray = vector(camera.eye), vector(camera.direction(0, 0))
-        self.per_column = vector(camera.axes[0] / camera.focal)
-        self.per_row = vector(camera.axes[1] / camera.focal)
-        self.vertices, self.faces, self.part_of_face = stage.vertices, stage.faces, stage.part_of_face
+        self.eye, self.first_ray = load_vector(camera.eye), load_vector(camera.direction(0, 0))
+        self.per_column = load_vector(camera.axes[0] / camera.focal)
+        self.per_row = load_vector(camera.axes[1] / camera.focal)
+        self.vertices = <const Vector*>doubles_of(stage.vertices)
+        self.faces = <const Face*>ints_of(stage.faces)
+        self.part_of_face, self.face_count = ints_of(stage.part_of_face), len(stage.faces)
         projected = camera.project(stage.vertices)
         projected[:, 0] *= samples
         projected[:, 1] *= samples
         projected[stage.overlaid, 2] += 1
-        self.projected = projected
+        self.owners.append(projected)
+        self.projected = <const Vector*>doubles_of(projected)
         self.find_row_spans()
 
-        self.surfaces = <Surface*>self.allocate(len(stage.parts) * sizeof(Surface))
+        self.surfaces = <Surface*>allocate(self.owners, len(stage.parts), sizeof(Surface))
         cdef Py_ssize_t index, first_face = 0
         cdef double x, y
         for index, part in enumerate(stage.parts):
@@ -70,7 +84,7 @@ cdef class Painter:
             if part.translucent:
                 self.layers = TRANSLUCENT_LAYERS
         self.lamp_count = len(lights)
-        self.lamps = <Lamp*>self.allocate(len(lights) * sizeof(Lamp))
+        self.lamps = <Lamp*>allocate(self.owners, len(lights), sizeof(Lamp))
         for index, light in enumerate(lights):
             read_lamp(light, &self.lamps[index])
         if floor is not None and camera.eye[2] > floor.height:
@@ -79,13 +93,14 @@ cdef class Painter:
             self.ground = Ground(brightness, floor.reach, floor.height, x, y, 1 / floor.grid_step)
 
     def paint(self, int top, int bottom):
-        cdef int width = self.out.shape[1] * self.samples, rows = BAND_SAMPLE_ROWS // self.samples
+        cdef int width = self.width * self.samples, rows = BAND_SAMPLE_ROWS // self.samples
         cdef int row
-        cdef Fragment[::1] nearest = new_fragments(width * BAND_SAMPLE_ROWS)
-        cdef Fragment[::1] layered = new_fragments(width * BAND_SAMPLE_ROWS * self.layers + 1)
-        cdef Target opaque = Target(&nearest[0], width, 0, 0, 1)
-        cdef Target translucent = Target(&layered[0], width, 0, 0, self.layers)
-        top, bottom = max(top, 0), min(bottom, self.out.shape[0])
+        cdef list owners = []
+        cdef Py_ssize_t band = width * BAND_SAMPLE_ROWS
+        cdef Fragment* fragments = <Fragment*>allocate(owners, band * (1 + self.layers), sizeof(Fragment))
+        cdef Target opaque = Target(fragments, width, 0, 0, 1)
+        cdef Target translucent = Target(fragments + band, width, 0, 0, self.layers)
+        top, bottom = max(top, 0), min(bottom, self.height)
         with nogil:
             while top < bottom:
                 rows = min(rows, bottom - top)
@@ -96,35 +111,30 @@ cdef class Painter:
                     self.paint_row(&opaque, &translucent, row)
                 top += rows
 
-    cdef void* allocate(self, Py_ssize_t size) except NULL:
-        cdef double[::1] memory = np.zeros(size // sizeof(double) + 1)
-        self.owners.append(memory)
-        return &memory[0]
-
     cdef find_row_spans(self):
         """The sample rows of each face, so that a band can pass over the rest cheaply."""
-        self.row_spans = np.empty((self.faces.shape[0], 2), np.int32)
-        cdef int rows = self.out.shape[0] * self.samples
+        self.row_spans = <RowSpan*>allocate(self.owners, self.face_count, sizeof(RowSpan))
+        cdef int rows = self.height * self.samples
         cdef Py_ssize_t face
         cdef double a, b, c
-        for face in range(self.faces.shape[0]):
-            a = self.projected[self.faces[face, 0], 1]
-            b = self.projected[self.faces[face, 1], 1]
-            c = self.projected[self.faces[face, 2], 1]
-            self.row_spans[face, 0] = first_sample(min(a, b, c), 0, rows)
-            self.row_spans[face, 1] = first_sample(max(a, b, c), 0, rows)
+        for face in range(self.face_count):
+            a = self.projected[self.faces[face].a].y
+            b = self.projected[self.faces[face].b].y
+            c = self.projected[self.faces[face].c].y
+            self.row_spans[face].top = first_sample(min(a, b, c), 0, rows)
+            self.row_spans[face].bottom = first_sample(max(a, b, c), 0, rows)
 
     cdef void fill(self, const Target* opaque, const Target* translucent) noexcept nogil:
         cdef int face
         clear(opaque)
         clear(translucent)
-        for face in range(self.faces.shape[0]):
-            if self.row_spans[face, 0] < opaque.bottom and self.row_spans[face, 1] > opaque.top:
+        for face in range(self.face_count):
+            if self.row_spans[face].top < opaque.bottom and self.row_spans[face].bottom > opaque.top:
                 rasterise(
                     translucent if self.surfaces[self.part_of_face[face]].translucent else opaque,
-                    vector_at(&self.projected[self.faces[face, 0], 0]),
-                    vector_at(&self.projected[self.faces[face, 1], 0]),
-                    vector_at(&self.projected[self.faces[face, 2], 0]),
+                    self.projected[self.faces[face].a],
+                    self.projected[self.faces[face].b],
+                    self.projected[self.faces[face].c],
                     face,
                 )
 
@@ -136,12 +146,12 @@ cdef class Painter:
         cdef Ground ground = self.ground
         cdef Vector eye = self.eye, per_column = self.per_column, per_row = self.per_row
         cdef Vector backdrop = self.backdrop, first_ray = self.ray(0.5, row + 0.5), ray, color
-        cdef unsigned char* out = &self.out[row, 0, 0]
+        cdef unsigned char* out = self.out + 3 * <Py_ssize_t>row * self.width
         cdef unsigned char plain[3]
         cdef int column, samples = self.samples
         cdef bint on_floor
         encode(backdrop, plain)
-        for column in range(self.out.shape[1]):
+        for column in range(self.width):
             color, ray = backdrop, plus_scaled(first_ray, per_column, column)
             on_floor = shade_ground(&ground, eye, ray, per_column, per_row, &color)
             if covers(opaque, samples, row, column) or covers(translucent, samples, row, column):
@@ -192,11 +202,13 @@ cdef class Painter:
 
     cdef void shade(self, const Surface* surface, Vector ray, Shaded* shaded) noexcept nogil:
         cdef int face = shaded.face
-        cdef Vector a = vector_at(&self.vertices[self.faces[face, 0], 0])
-        cdef Vector b = vector_at(&self.vertices[self.faces[face, 1], 0])
-        cdef Vector c = vector_at(&self.vertices[self.faces[face, 2], 0])
+        cdef Vector a = self.vertices[self.faces[face].a]
+        cdef Vector b = self.vertices[self.faces[face].b]
+        cdef Vector c = self.vertices[self.faces[face].c]
         cdef Vector met = meet_plane(self.eye, ray, a, b, c), flat = cross(minus(b, a), minus(c, a))
-        cdef Vector weights = Vector(clamp(1 - met.x - met.y, 0, 1), clamp(met.x, 0, 1), clamp(met.y, 0, 1))
+        cdef Vector weights = Vector(
+            saturate(1 - met.x - met.y, 0, 1), saturate(met.x, 0, 1), saturate(met.y, 0, 1)
+        )
         cdef Vector albedo = surface.diffuse, local, normal
         cdef Py_ssize_t own = face - surface.first_face
         cdef double alpha = 1
@@ -245,60 +257,49 @@ cdef inline void encode(Vector light, unsigned char* out) noexcept nogil:
 
 
 cdef inline unsigned char to_byte(double light) noexcept nogil:
-    return <unsigned char>(255 * sqrtf(<float>clamp(light, 0, 1)) + 0.5)
-
-
-cdef new_fragments(Py_ssize_t count):
-    return np.empty(count, [("nearness", "f4"), ("face", "i4")])
-
-
-cdef Vector vector(values) except *:
-    cdef double x, y, z
-    x, y, z = values
-    return Vector(x, y, z)
+    return <unsigned char>(255 * sqrtf(<float>saturate(light, 0, 1)) + 0.5)
 
 
 cdef Vector squared(color) except *:
-    return vector([clamp(value, 0, 1) ** 2 for value in color])
+    return load_vector([saturate(value, 0, 1) ** 2 for value in color])
 
 
-cdef Map read_map(const float[:, :, ::1] values, double reach) noexcept:
-    return Map(&values[0, 0, 0], values.shape[0], values.shape[1], values.shape[1] / (2 * reach))
+cdef Map read_map(values, double reach) except *:
+    cdef int planes = values.shape[0], texels = values.shape[1]
+    return Map(floats_of(values), planes, texels, texels / (2 * reach))
 
 
-cdef const double* by_corner(const double[:, :, ::1] values) noexcept:
-    if values is None:
-        return NULL
-    return &values[0, 0, 0]
+cdef const double* by_corner(values) except? NULL:
+    return NULL if values is None else doubles_of(values)
 
 
 cdef read_surface(part, Py_ssize_t first_face, Surface* surface):
-    cdef const unsigned char[:, :, ::1] image = part.image
     cdef Vector columns[3]
     cdef int axis
-    look = part.appearance
+    look, image = part.appearance, part.image
     surface.first_face, surface.solid, surface.translucent = first_face, part.mesh.solid, part.translucent
     surface.normals, surface.colors = by_corner(part.normals), by_corner(part.mesh.colors)
     surface.tex_coords = by_corner(part.tex_coords)
     if image is not None:
-        surface.image.texels = &image[0, 0, 0]
+        surface.image.texels = bytes_of(image)
         surface.image.height, surface.image.width = image.shape[0], image.shape[1]
         surface.image.repeat_s, surface.image.repeat_t = look.texture.repeat
     for axis in range(3):
-        columns[axis] = vector(part.shape.transform[:3, axis].tolist())
+        columns[axis] = load_vector(part.shape.transform[:3, axis])
     # The cofactors carry normals through any scale or shear, with no inverse to fail.
     for axis in range(3):
         surface.normal_matrix[axis] = cross(columns[(axis + 1) % 3], columns[(axis + 2) % 3])
     surface.mirrored = dot(columns[0], surface.normal_matrix[0]) < 0
-    surface.diffuse = vector(look.diffuse)
+    surface.diffuse = load_vector(look.diffuse)
     surface.emissive, surface.specular = squared(look.emissive), squared(look.specular)
     # The exponent is Phong's. Blinn's, four times as large, gives a highlight of the same size.
-    surface.exponent = 4 * clamp(look.specular_exponent, 1, 1000)
-    surface.opacity = clamp(1 - look.transparency, 0, 1)
+    surface.exponent = 4 * saturate(look.specular_exponent, 1, 1000)
+    surface.opacity = saturate(1 - look.transparency, 0, 1)
 
 
 cdef read_lamp(light, Lamp* lamp):
-    lamp.right, lamp.down, lamp.toward = vector(light.axes[0]), vector(light.axes[1]), vector(-light.axes[2])
-    lamp.color, lamp.gloss = vector(light.color), light.gloss
+    lamp.right, lamp.down = load_vector(light.axes[0]), load_vector(light.axes[1])
+    lamp.toward = load_vector(-light.axes[2])
+    lamp.color, lamp.gloss = load_vector(light.color), light.gloss
     if light.shadow is not None:
         lamp.shadow = read_map(light.shadow, light.reach)

@@ -2,46 +2,52 @@
 
 import numpy as np
 
-from body_tools.geometry.vectors3 cimport Vector, dot, vector_at
+from body_tools._native.arrays cimport allocate, as_doubles, doubles_of, floats_of, ints_of
+from body_tools._native.pose cimport Pose, transform_point
+from body_tools._native.vector cimport Vector
 from body_tools.pictures.raster cimport Fragment, Target, clear, first_sample, rasterise
 
 
-def moved(const double[:, ::1] vertices, const double[:, ::1] matrix):
+# The first sample at or after a point.
+ctypedef struct Cell:
+    int column, row
+
+
+def moved(vertices, matrix):
     # numpy hands so thin a product to BLAS, whose threads cost more than the work.
-    result = np.empty((vertices.shape[0], 3))
-    cdef double[:, ::1] out = result
-    cdef Py_ssize_t index
-    cdef Vector vertex
-    cdef int row
+    rows, result = as_doubles(matrix[:3]).reshape(3, 4), np.empty((len(vertices), 3))
+    cdef Pose T = (<const Pose*>doubles_of(rows))[0]
+    cdef const Vector* points = <const Vector*>doubles_of(vertices)
+    cdef Vector* out = <Vector*>doubles_of(result)
+    cdef Py_ssize_t index, count = len(vertices)
     with nogil:
-        for index in range(vertices.shape[0]):
-            vertex = vector_at(&vertices[index, 0])
-            for row in range(3):
-                out[index, row] = dot(vector_at(&matrix[row, 0]), vertex) + matrix[row, 3]
+        for index in range(count):
+            out[index] = transform_point(&T, points[index])
     return result
 
 
-def nearness_map(vertices, const int[:, ::1] faces, matrix, int size):
-    cdef const double[:, ::1] points = moved(vertices, matrix)
-    cdef int[:, ::1] cells = np.empty((points.shape[0], 2), np.int32)
+def nearness_map(vertices, faces, matrix, int size):
+    cdef list owners = [moved(vertices, matrix)]
+    cdef Py_ssize_t index, point_count = len(vertices), face_count = len(faces)
+    cdef const Vector* points = <const Vector*>doubles_of(owners[0])
+    cdef const int* corners = ints_of(faces)
+    cdef Cell* cells = <Cell*>allocate(owners, point_count, sizeof(Cell))
     # A Fragment is as large as two floats.
     result = np.empty((size, size, 2), np.float32)
-    cdef float[:, :, ::1] storage = result
-    cdef Target target = Target(<Fragment*>&storage[0, 0, 0], size, 0, size, 1)
-    cdef Py_ssize_t index
+    cdef Target target = Target(<Fragment*>floats_of(result), size, 0, size, 1)
     cdef int a, b, c
     with nogil:
         clear(&target)
-        for index in range(points.shape[0]):
-            cells[index, 0] = first_sample(points[index, 0], 0, size)
-            cells[index, 1] = first_sample(points[index, 1], 0, size)
-        for index in range(faces.shape[0]):
-            a, b, c = faces[index, 0], faces[index, 1], faces[index, 2]
+        for index in range(point_count):
+            cells[index].column = first_sample(points[index].x, 0, size)
+            cells[index].row = first_sample(points[index].y, 0, size)
+        for index in range(face_count):
+            a, b, c = corners[3 * index], corners[3 * index + 1], corners[3 * index + 2]
             # Most triangles fall between two rows or two columns of texels.
-            if differ(cells[a, 0], cells[b, 0], cells[c, 0]) & differ(cells[a, 1], cells[b, 1], cells[c, 1]):
-                rasterise(
-                    &target, vector_at(&points[a, 0]), vector_at(&points[b, 0]), vector_at(&points[c, 0]), 0
-                )
+            if differ(cells[a].column, cells[b].column, cells[c].column) & differ(
+                cells[a].row, cells[b].row, cells[c].row
+            ):
+                rasterise(&target, points[a], points[b], points[c], 0)
     return np.ascontiguousarray(result[..., 0])
 
 

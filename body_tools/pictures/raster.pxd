@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY, fabs
 
-from body_tools.geometry.vectors3 cimport Vector, cross, minus
+from body_tools._native.vector cimport Vector, cross, minus
 
 
 ctypedef struct Fragment:

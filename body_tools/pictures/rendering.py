@@ -59,7 +59,8 @@ def render(
         subject: A body, or a scene tree, which is drawn as it stands. `q`, `T_world_root` and `shapes` are
             for a body only.
         q: The joint values in radians or metres, of shape (joints,). By default, the standard pose.
-        T_world_root: The root link's pose in the world. By default, it is where the file puts it.
+        T_world_root: The root link's pose in the world, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By
+            default, it is where the file puts it.
         size: The width and the height in pixels, each from 1 to 8192.
         view: A `View`, or the name of one in `VIEWS`.
         shapes: "visual", "collision", or "both", which draws the collision shapes as a green film.

@@ -2,7 +2,7 @@
 
 from libc.math cimport fabs, floor, pow
 
-from body_tools.geometry.vectors3 cimport Vector, dot, minus, plus_scaled, scaled, unit, vector_at
+from body_tools._native.vector cimport Vector, dot, minus, plus_scaled, scaled, unit, vector_at
 
 
 ctypedef struct Image:
@@ -57,8 +57,8 @@ ctypedef struct Ground:
     double grid_density
 
 
-cdef inline double clamp(double value, double low, double high) noexcept nogil:
-    """A NaN gives `low`."""
+cdef inline double saturate(double value, double low, double high) noexcept nogil:
+    """Like `clamp`, but a NaN gives `low`, so that the result is always safe as an index."""
     return (value if value < high else high) if value > low else low
 
 
@@ -78,7 +78,7 @@ cdef inline Vector between_corners(const double* corners, Vector weights) noexce
 cdef inline int texel_index(double position, int count, bint repeat) noexcept nogil:
     if repeat:
         position -= count * floor(position / count)
-    return <int>clamp(position, 0, count - 1)
+    return <int>saturate(position, 0, count - 1)
 
 
 cdef inline Vector sample_image(const Image* image, double s, double t, double* alpha) noexcept nogil:
@@ -103,8 +103,8 @@ cdef inline Vector sample_image(const Image* image, double s, double t, double* 
 
 cdef inline double bilinear(const Map* map, int plane, double x, double y) noexcept nogil:
     """The value at a point given in the stage's lengths, with 0 in the middle of the map."""
-    x = clamp(x * map.scale + 0.5 * (map.texels - 1), 0, map.texels - 1.001)
-    y = clamp(y * map.scale + 0.5 * (map.texels - 1), 0, map.texels - 1.001)
+    x = saturate(x * map.scale + 0.5 * (map.texels - 1), 0, map.texels - 1.001)
+    y = saturate(y * map.scale + 0.5 * (map.texels - 1), 0, map.texels - 1.001)
     cdef const float* upper = map.values + (plane * map.texels + <int>y) * map.texels + <int>x
     cdef const float* lower = upper + map.texels
     x -= <int>x
@@ -114,7 +114,7 @@ cdef inline double bilinear(const Map* map, int plane, double x, double y) noexc
 
 cdef inline int filter_weights(const Map* map, double position, float* weights) noexcept nogil:
     """A tent over the five texels around `position`. Returns the first of them."""
-    position = clamp(position * map.scale + 0.5 * map.texels, 2, map.texels - 2.001)
+    position = saturate(position * map.scale + 0.5 * map.texels, 2, map.texels - 2.001)
     cdef int middle = <int>position
     cdef float past = position - middle
     weights[0], weights[1], weights[2] = (1 - past) / 6, (2 - past) / 6, 2 / 6.0
@@ -172,18 +172,18 @@ cdef inline Vector illuminate(
             light = plus_scaled(light, lamp.color, facing * lit)
             if glossy and lamp.gloss > 0:
                 shine += lamp.gloss * lit * min(4 * facing, 1.0) * pow(
-                    clamp(dot(normal, unit(plus_scaled(lamp.toward, to_eye, 1))), 0, 1), surface.exponent
+                    saturate(dot(normal, unit(plus_scaled(lamp.toward, to_eye, 1))), 0, 1), surface.exponent
                 )
     color = plus_scaled(times(times(albedo, albedo), light), surface.specular, shine)
     color = plus_scaled(color, surface.emissive, 1)
-    return Vector(clamp(color.x, 0, 1), clamp(color.y, 0, 1), clamp(color.z, 0, 1))
+    return Vector(saturate(color.x, 0, 1), saturate(color.y, 0, 1), saturate(color.z, 0, 1))
 
 
 cdef inline double grid_line(double cells, double blur) noexcept nogil:
     """How much of a pixel, which spans `blur` cells along this axis, a line covers."""
     cdef double away = fabs(cells - <int>(cells + (0.5 if cells > 0 else -0.5)))
     # Lines fade out before they are dense enough to shimmer.
-    return (1 - away / blur) * clamp(1.2 - 4 * blur, 0, 1) if away < blur else 0
+    return (1 - away / blur) * saturate(1.2 - 4 * blur, 0, 1) if away < blur else 0
 
 
 cdef inline bint shade_ground(

@@ -10,7 +10,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Transform
 from sensor_msgs.msg import JointState
 
-from body_tools.errors import InputError
+from body_tools.errors import InputError, ZeroQuaternionError
 from body_tools.geometry.transforms import Array, rotation_from_quaternion, transform
 from body_tools.model.body import Body
 from body_tools.ros.tf_codec import fill_poses
@@ -71,7 +71,7 @@ def transform_of(pose: Pose, what: str) -> Array:
     try:
         rotation = rotation_from_quaternion(xyzw)
     except InputError as error:
-        reason = "zero_quaternion" if math.isfinite(math.hypot(*xyzw)) else "non_finite"
+        reason = "zero_quaternion" if isinstance(error, ZeroQuaternionError) else "non_finite"
         raise RequestError(reason, f"{what}: {error}") from None
     return transform(position_of(pose.position, what), rotation)
 

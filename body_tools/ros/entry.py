@@ -5,21 +5,24 @@ This module imports little, so that a process can handle a stop signal as soon a
 
 from __future__ import annotations
 
-import ctypes
-import importlib
 import importlib.util
 import os
 import signal
 import sys
 
 from body_tools.ros.interface_build import ensure_interfaces
+from body_tools.ros.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
 
-# Each of these stops a node cleanly.
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# The environment variable that `end_with_parent` reads.
-PARENT_VARIABLE = "BODY_TOOLS_PARENT_PID"
-
-_PR_SET_PDEATHSIG = 1
+__all__ = [
+    "PARENT_VARIABLE",
+    "STOP_SIGNALS",
+    "body_pose_publisher",
+    "body_query_server",
+    "body_state_publisher",
+    "end_with_parent",
+    "generate_types",
+    "require_ros",
+]
 
 
 def body_state_publisher() -> int:
@@ -28,7 +31,11 @@ def body_state_publisher() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    return _run("state_publisher", "StatePublisher")
+    _prepare_process()
+    from body_tools.ros.runner import run_node
+    from body_tools.ros.state_publisher import StatePublisher
+
+    return run_node(StatePublisher)
 
 
 def body_query_server() -> int:
@@ -37,7 +44,11 @@ def body_query_server() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    return _run("query_server", "QueryServer")
+    _prepare_process()
+    from body_tools.ros.query_server import QueryServer
+    from body_tools.ros.runner import run_node
+
+    return run_node(QueryServer)
 
 
 def body_pose_publisher() -> int:
@@ -46,7 +57,11 @@ def body_pose_publisher() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    return _run("pose_publisher", "PosePublisher")
+    _prepare_process()
+    from body_tools.ros.pose_publisher import PosePublisher
+    from body_tools.ros.runner import run_node
+
+    return run_node(PosePublisher)
 
 
 def generate_types() -> int:
@@ -69,30 +84,13 @@ def require_ros() -> None:
     ensure_interfaces()
 
 
-def end_with_parent() -> None:
-    """Have Linux send this process SIGTERM when its parent ends, even if the parent is killed.
-
-    It does so only if the parent has put its process id in the environment variable `BODY_TOOLS_PARENT_PID`.
-    If that process has already ended, this one exits at once.
-    """
-    parent = os.environ.pop(PARENT_VARIABLE, None)
-    if parent and sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        # The parent may have ended before that call. A zombie still has its folder, but no `exe`.
-        if not os.path.exists(f"/proc/{parent}/exe"):
-            sys.exit(0)
-
-
-def _run(module: str, node_class: str) -> int:
+def _prepare_process() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
     end_with_parent()
     # Our matrices are tiny, and idle BLAS threads spin on the robot's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     require_ros()
-    from body_tools.ros.runner import run_node
-
-    return run_node(getattr(importlib.import_module(f"body_tools.ros.{module}"), node_class))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,26 @@
-# REP 120's base_footprint from the soles. Every vector is in the root link's frame.
+# REP 120's base_footprint from the soles, a part of tf_kernel.pyx. Vectors are in the root link's frame.
 
-from libc.math cimport INFINITY, copysign, fmin, sqrt
+from libc.math cimport INFINITY, copysign, fmin
 
-from body_tools.ros.quaternion cimport quaternion_from_axes
-from body_tools.ros.tf_codec cimport Transform
-from body_tools.scene.ik.vectors cimport dot
+from body_tools._native.pose cimport Pose, rotate, set_column, transform_point
+from body_tools._native.vector cimport Vector, cross, dot, plus_scaled, scaled, unit
 
 
-cdef inline int supporting_sole(
-    const double* centers, const double* normals, int count, const double* root_up
-) noexcept nogil:
-    """The sole with the others highest above its plane: the floor has no sole below it.
+ctypedef struct Sole:
+    int link
+    Vector center_in_link
+    Vector normal_in_link
+    Vector center
+    Vector normal
+
+
+cdef inline void place_sole(Sole* sole, const Pose* T_root_link) noexcept nogil:
+    sole.center = transform_point(T_root_link, sole.center_in_link)
+    sole.normal = rotate(T_root_link, sole.normal_in_link)
+
+
+cdef inline Vector supporting_normal(const Sole* soles, int count, Vector root_up) noexcept nogil:
+    """Return the normal of the sole with the others highest above its plane, as no sole is below the floor.
 
     A leg swung straight from the hip makes that a tie, which goes to the more upright root.
     """
@@ -21,44 +31,30 @@ cdef inline int supporting_sole(
         lowest = INFINITY
         for other in range(count):
             if other != sole:
-                lowest = fmin(lowest, dot(normals + 3 * sole, centers + 3 * other))
-        score = lowest - dot(normals + 3 * sole, centers + 3 * sole)
-        score += metres_for_upright * dot(normals + 3 * sole, root_up)
+                lowest = fmin(lowest, dot(soles[sole].normal, soles[other].center))
+        score = lowest - dot(soles[sole].normal, soles[sole].center)
+        score += metres_for_upright * dot(soles[sole].normal, root_up)
         if score > best_score:
             best, best_score = sole, score
-    return best
+    return soles[best].normal
 
 
-cdef inline void place_footprint(
-    const double* centers,
-    int count,
-    const double* up,
-    const double* root_forward,
-    const double* root_up,
-    Transform* out,
+cdef inline Pose place_footprint(
+    const Sole* soles, int count, Vector up, Vector root_forward, Vector root_up
 ) noexcept nogil:
-    """Under the middle of the soles, at the lowest one's height, level, and headed as the root is."""
-    cdef double middle[3]
-    cdef double x[3]
-    cdef double y[3]
-    cdef double lowest = INFINITY, pitch = dot(root_forward, up), length
-    cdef int sole, axis
-    for axis in range(3):
-        middle[axis] = 0
-        for sole in range(count):
-            middle[axis] += centers[3 * sole + axis] / count
+    """Return the level pose under the middle of the soles, at the lowest one's height, headed as the root."""
+    cdef Pose pose
+    cdef double lowest = INFINITY, pitch = dot(root_forward, up)
+    cdef Vector middle = Vector(0, 0, 0), forward = plus_scaled(root_forward, up, -pitch)
+    cdef int sole
     for sole in range(count):
-        lowest = fmin(lowest, dot(up, centers + 3 * sole))
-    for axis in range(3):
-        out.translation[axis] = middle[axis] + (lowest - dot(up, middle)) * up[axis]
-        x[axis] = root_forward[axis] - pitch * up[axis]
-    if dot(x, x) < 1e-12:
+        middle = plus_scaled(middle, soles[sole].center, 1.0 / count)
+        lowest = fmin(lowest, dot(up, soles[sole].center))
+    if dot(forward, forward) < 1e-12:
         # Lying flat, the root has no yaw: take the heading that it had while it tipped over.
-        for axis in range(3):
-            x[axis] = -copysign(1, pitch) * (root_up[axis] - dot(root_up, up) * up[axis])
-    length = sqrt(dot(x, x))
-    for axis in range(3):
-        x[axis] /= length
-    for axis in range(3):
-        y[axis] = up[(axis + 1) % 3] * x[(axis + 2) % 3] - up[(axis + 2) % 3] * x[(axis + 1) % 3]
-    quaternion_from_axes(x, y, up, out.rotation)
+        forward = scaled(plus_scaled(root_up, up, -dot(root_up, up)), -copysign(1, pitch))
+    set_column(&pose, 0, unit(forward))
+    set_column(&pose, 1, cross(up, unit(forward)))
+    set_column(&pose, 2, up)
+    set_column(&pose, 3, plus_scaled(middle, up, lowest - dot(up, middle)))
+    return pose

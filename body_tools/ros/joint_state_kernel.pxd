@@ -17,12 +17,12 @@ ctypedef struct TimeJump:
 cdef class MeasuredJoints:
     cdef NameEntry* table
     cdef uint32_t table_mask
-    cdef list encoded_names
+    cdef list encoded_names, owners
     cdef TimeJump* jumps
-    cdef double[::1] position
-    cdef int64_t[::1] stamp
-    cdef int64_t[::1] arrival
-    cdef int64_t[::1] serial  # of the message that last measured the joint; 0 for none
+    cdef double* position
+    cdef int64_t* stamp
+    cdef int64_t* arrival
+    cdef int64_t* serial  # of the message that last measured the joint; 0 for none
     cdef int64_t message_stamp
     cdef readonly int64_t message_count
     cdef readonly tuple joint_names

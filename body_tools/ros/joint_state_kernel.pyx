@@ -2,10 +2,11 @@
 
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint32_t
-from libc.stdlib cimport calloc, free, llabs
+from libc.stdlib cimport llabs
 from libc.string cimport memcmp
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from body_tools._native.arrays cimport allocate, doubles_of, int64s_of
 from body_tools.ros.cdr cimport Reader, open_message, read_count, read_double, read_stamp, read_string, take
 
 import numpy as np
@@ -41,23 +42,18 @@ cdef class MeasuredJoints:
         slots.update({text: slot for slot, text in enumerate(joint_names)})
         self.encoded_names = [text.encode() for text in slots]
         self.table_mask = (4 << len(slots).bit_length()) - 1
-        self.table = <NameEntry*>calloc(self.table_mask + 1, sizeof(NameEntry))
-        self.jumps = <TimeJump*>calloc(count + 1, sizeof(TimeJump))
-        if self.table == NULL or self.jumps == NULL:
-            raise MemoryError()
+        self.owners = []
+        self.table = <NameEntry*>allocate(self.owners, self.table_mask + 1, sizeof(NameEntry))
+        self.jumps = <TimeJump*>allocate(self.owners, count, sizeof(TimeJump))
         for name, slot in zip(self.encoded_names, slots.values()):
             at = hash_text(name, len(name)) & self.table_mask
             while self.table[at].text != NULL:
                 at = (at + 1) & self.table_mask
             self.table[at] = NameEntry(name, len(name), slot)
-        self.position = self.positions = np.zeros(count)
-        self.stamp = self.stamps = np.zeros(count, np.int64)
-        self.arrival = self.arrivals = np.zeros(count, np.int64)
-        self.serial = self.serials = np.zeros(count, np.int64)
-
-    def __dealloc__(self):
-        free(self.table)
-        free(self.jumps)
+        self.positions = np.zeros(count)
+        self.stamps, self.arrivals, self.serials = np.zeros((3, count), np.int64)
+        self.position, self.stamp = doubles_of(self.positions), int64s_of(self.stamps)
+        self.arrival, self.serial = int64s_of(self.arrivals), int64s_of(self.serials)
 
     def adopt(self, MeasuredJoints earlier not None):
         cdef int slot, source
@@ -72,19 +68,20 @@ cdef class MeasuredJoints:
                 self.arrival[slot] = earlier.arrival[source]
                 self.serial[slot] = earlier.serial[source]
 
-    def fill(self, double[::1] q not None, skipped, int64_t now, int64_t max_age):
+    def fill(self, q, skipped, int64_t now, int64_t max_age):
         cdef int slot
         cdef int64_t age, oldest = now
-        if q.shape[0] != self.position.shape[0]:
-            raise ValueError("q is another body's")
+        cdef double* values = doubles_of(q)
+        if q.shape != self.positions.shape or not q.flags.writeable:
+            raise ValueError("q is another body's, or is read-only")
         unmeasured, stale = [], []
-        for slot in range(q.shape[0]):
+        for slot in range(len(self.joint_names)):
             if slot in skipped:
                 continue
             if self.serial[slot] == 0:
                 unmeasured.append(self.joint_names[slot])
                 continue
-            q[slot] = self.position[slot]
+            values[slot] = self.position[slot]
             # A driver that repeats an old stamp is as stale as one that has stopped.
             age = max(llabs(now - self.arrival[slot]), now - self.stamp[slot])
             if age > max_age:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from body_tools.diagnostics import describe_choices
 from body_tools.errors import InputError, UnknownNameError
-from body_tools.geometry.transforms import IDENTITY, Array, rotation_from_quaternion, transform
+from body_tools.geometry.transforms import IDENTITY, Array, transform
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.ros.conversions import RequestError
@@ -62,6 +62,16 @@ class QueryFrames:
             poses[index] = self._computed_pose(state, name)
         return poses
 
+    def jacobian(self, state: RobotState, asked: str, floating: bool) -> Array:
+        """Return the Jacobian of one of the model's frames, or of the centre of mass."""
+        body, name = self._body, self.own_name(asked)
+        if name == "center_of_mass" and name not in body.frames:
+            jacobian = body.com_jacobian(state.q, state.T_world_root, floating)
+        else:
+            jacobian = body.jacobian(name, state.q, state.T_world_root, floating)
+        self._states.require(state, self._choose((name,)).joints)
+        return jacobian
+
     def world_pose(self, state: RobotState, frame_id: str, stamp: int = 0) -> Array:
         """`T_world_frame`. The stamp matters only for a frame that is not the body's own."""
         world, outside = self._states.world_frame, self._states.outside
@@ -104,6 +114,5 @@ class QueryFrames:
             return transform(body.center_of_mass(state.q, T_world_root), T_world_root[:3, :3])
         if name == "base_footprint":
             up = T_world_root[2, :3].tolist() if self._states.world_frame else None
-            translation, xyzw = footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
-            return T_world_root @ transform(translation, rotation_from_quaternion(xyzw))
+            return T_world_root @ footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
         return body.frame_pose(name.removeprefix(STANDARD_POSE_PREFIX), body.standard_pose, T_world_root)

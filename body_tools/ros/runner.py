@@ -12,7 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from body_tools.errors import BodyToolsError
 from body_tools.ros.dispatch import Dispatcher
-from body_tools.ros.entry import STOP_SIGNALS
+from body_tools.ros.lifetime import STOP_SIGNALS
 from body_tools.ros.model_node import ModelNode
 
 _LONGEST_EXIT = 4

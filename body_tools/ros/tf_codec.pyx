@@ -6,10 +6,13 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
+from body_tools._native.arrays cimport as_doubles, doubles_of
+from body_tools._native.pose cimport origin_of
+from body_tools._native.quaternion cimport get_quaternion
+from body_tools._native.vector cimport store_vector
 from body_tools.ros.cdr cimport (
     Reader, host_is_little_endian, open_message, read_count, read_double, read_stamp, read_string
 )
-from body_tools.ros.quaternion cimport quaternion_from_axes
 
 import struct
 
@@ -50,6 +53,12 @@ cdef class TransformWriter:
         self.size += padding
         self.write(transform, sizeof(Transform))
         self.count += 1
+
+    cdef void add_pose(self, int edge, int64_t stamp, const Pose* pose) noexcept:
+        cdef Transform transform
+        store_vector(origin_of(pose), transform.translation)
+        get_quaternion(pose, transform.rotation)
+        self.add(edge, stamp, &transform)
 
     cdef inline void write(self, const void* data, size_t size) noexcept:
         memcpy(self.buffer + self.size, data, size)
@@ -103,17 +112,17 @@ def unpack_transforms(bytes message not None, set skipped_children not None):
     return transforms
 
 
-def fill_poses(messages, const double[:, :, :] Ts not None):
-    cdef double[3][3] axes
+def fill_poses(messages, Ts):
+    cdef const Pose* pose
     cdef double[4] xyzw
-    cdef int index, row, column
-    if (Ts.shape[0], Ts.shape[1], Ts.shape[2]) != (len(messages), 4, 4):
+    cdef Py_ssize_t index
+    matrices = as_doubles(Ts)
+    if matrices.shape != (len(messages), 4, 4):
         raise ValueError("each message needs a 4x4 pose")
+    cdef const double* numbers = doubles_of(matrices)
     for index, message in enumerate(messages):
-        for row in range(3):
-            for column in range(3):
-                axes[column][row] = Ts[index, row, column]
-        quaternion_from_axes(axes[0], axes[1], axes[2], xyzw)
+        pose = <const Pose*>(numbers + 16 * index)
+        get_quaternion(pose, xyzw)
         p, r = message.position, message.orientation
-        p.x, p.y, p.z = Ts[index, 0, 3], Ts[index, 1, 3], Ts[index, 2, 3]
+        p.x, p.y, p.z = pose.m[0][3], pose.m[1][3], pose.m[2][3]
         r.x, r.y, r.z, r.w = xyzw[0], xyzw[1], xyzw[2], xyzw[3]

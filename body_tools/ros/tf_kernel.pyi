@@ -17,7 +17,5 @@ class TfStream:
     def pack(self) -> bytes | None:
         """The TFMessage for the message that `measured` took last, or None if nothing is due."""
 
-def footprint_of(
-    plan: TfPlan, T_root_links: Array, measured_up: Sequence[float] | None
-) -> tuple[list[float], list[float]]:
-    """base_footprint's translation and quaternion in the root, levelled by a sole where up is None."""
+def footprint_of(plan: TfPlan, T_root_links: Array, measured_up: Sequence[float] | None) -> Array:
+    """Return the 4x4 pose of base_footprint in the root. A sole levels it where `measured_up` is None."""

@@ -31,15 +31,21 @@ class FrameSwitches:
 
 @dataclass(frozen=True)
 class Edge:
-    """A transform at rest. A moving one turns about or slides along `axis` as joint `slot` says."""
+    """A transform that never changes."""
 
     parent: str
     child: str
     translation: list[float]
     rotation_xyzw: list[float]
-    slot: int = -1
-    turns: bool = False
-    axis: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class MovingEdge:
+    """The transform across the movable joint of link number `link`."""
+
+    parent: str
+    child: str
+    link: int
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class TfPlan:
     up: list[float]
     forward: list[float]
     static: list[Edge] = field(default_factory=list)
-    moving: list[Edge] = field(default_factory=list)
+    moving: list[MovingEdge] = field(default_factory=list)
     center_of_mass: tuple[str, str] | None = None
     base_footprint: tuple[str, str] | None = None
     soles: list[Sole] = field(default_factory=list)
@@ -79,9 +85,15 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
     tree = body.scene_tree(body.standard_pose)
     nodes = list(tree.walk())[1:]
     for node in nodes:
-        if node.name in shown:
-            edge = _live_edge(body, node, prefix, shown)
-            (plan.moving if edge.slot >= 0 else plan.static).append(edge)
+        if node.name not in shown:
+            continue
+        frame, parent = body.frames[node.name], _parent_name(node)
+        if isinstance(node.constraint, Hinge | Slider):
+            plan.moving.append(MovingEdge(prefix + parent, prefix + node.name, body.link_index(node.name)))
+        elif frame.kind != "link" and parent not in shown:
+            plan.static.append(_edge(prefix + frame.link, prefix + node.name, frame.T_link_frame))
+        else:
+            plan.static.append(_edge(prefix + parent, prefix + node.name, node.transform))
 
     def is_free(name: str, wanted: bool) -> bool:
         if wanted and name in body.frames:
@@ -108,23 +120,6 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
         plan.static.append(_edge(root, ghost + tree.name, IDENTITY))
         plan.static += [_edge(ghost + _parent_name(n), ghost + n.name, n.transform) for n in nodes]
     return plan
-
-
-def _live_edge(body: Body, node: SceneNode, prefix: str, shown: set[str]) -> Edge:
-    frame, parent, joint = body.frames[node.name], _parent_name(node), node.constraint
-    T = IDENTITY if node.transform is None else node.transform
-    if frame.kind != "link" and parent not in shown:
-        parent, T = frame.link, frame.T_link_frame
-    if not isinstance(joint, Hinge | Slider):
-        return _edge(prefix + parent, prefix + node.name, T)
-    if isinstance(joint, Hinge):
-        rest, axis = transform(T[:3, 3], joint.rest_rotation), joint.axis
-    else:
-        rest, axis = transform(joint.rest_translation, T[:3, :3]), T[:3, :3] @ joint.axis
-    edge = _edge(prefix + parent, prefix + node.name, rest)
-    slot = body.joint_index(body.link(node.name).joint_name)
-    turns = isinstance(joint, Hinge)
-    return Edge(edge.parent, edge.child, edge.translation, edge.rotation_xyzw, slot, turns, tuple(axis))
 
 
 def _edge(parent: str, child: str, T_parent_child: Array | None) -> Edge:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from body_tools.errors import BodyToolsError
-from body_tools.ros.entry import PARENT_VARIABLE, end_with_parent
+from body_tools.ros.lifetime import PARENT_VARIABLE, end_with_parent
 
 Result = TypeVar("Result")
 

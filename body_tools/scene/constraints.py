@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from body_tools.errors import InputError
+from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.transforms import (
     IDENTITY_ROTATION,
     ORIGIN,
@@ -26,7 +27,7 @@ class Fixed:
 
 
 @dataclass(frozen=True, eq=False)
-class _OneAxis:
+class _OneAxis(ReadOnlyRecord):
     axis: Array
     lower: float = -math.inf
     upper: float = math.inf

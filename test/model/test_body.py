@@ -5,43 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from random_trees import random_body, random_pose
 from scipy.spatial.transform import Rotation
 from shared_models import matrix_of
-from small_models import ARM, saved
+from small_models import ARM, GRIPPER, saved
 
 import body_tools
-from body_tools.model.parts import Link
 
 BODY = body_tools.load(body_tools.DEMO_MODEL)
-
-
-def random_pose(rng):
-    return matrix_of(rng.normal(size=3), rng.normal(size=4))
-
-
-def random_body(rng):
-    links = [Link("0", T_parent_link=random_pose(rng), mass=1)]
-    for number in range(1, rng.integers(2, 12)):
-        axis = rng.normal(size=3)
-        links.append(
-            Link(
-                str(number),
-                str(rng.integers(number)),
-                joint_type=str(rng.choice(["revolute", "prismatic", "fixed"])),
-                joint_id=int(rng.choice([-1, 40 - 3 * number])),
-                T_parent_link=random_pose(rng),
-                axis=axis / np.linalg.norm(axis),
-                mass=rng.random(),
-                center_of_mass=rng.normal(size=3),
-            )
-        )
-    return body_tools.Body("random", links)
 
 
 @given(st.integers(0, 2**32))
 def test_fk_the_centre_of_mass_and_the_scene_tree_agree_with_scipy(seed):
     rng = np.random.default_rng(seed)
-    body = random_body(rng)
+    body = random_body(rng, mimics=False)
     q, T_world_root = rng.uniform(-50, 50, len(body.joints)), random_pose(rng)
     wanted = {"0": T_world_root}
     for link in body.links[1:]:
@@ -53,6 +30,9 @@ def test_fk_the_centre_of_mass_and_the_scene_tree_agree_with_scipy(seed):
     assert_allclose(body.fk(q, T_world_root), list(wanted.values()), atol=1e-10)
     center = sum(link.mass * wanted[link.name] @ [*link.center_of_mass, 1] for link in body.links)
     assert_allclose(body.center_of_mass(q, T_world_root), center[:3] / center[3], atol=1e-10)
+    wanted["tip"] = wanted[body.frame("tip").link] @ body.devices[0].T_link_device
+    for name, T in wanted.items():
+        assert_allclose(body.frame_pose(name, q, T_world_root), T, atol=1e-10)
     for node in list(body.scene_tree(q, T_world_root).walk())[1:]:
         assert_allclose(wanted[node.parent.name] @ node.transform, wanted[node.name], atol=1e-10)
     ids = [joint.joint_id for joint in body.joints]
@@ -95,6 +75,17 @@ def test_joint_names_and_passive_joints(tmp_path):
     arm = body_tools.load(saved(tmp_path, "arm.body", ARM))
     assert (arm.joint_names, arm.passive_joint_names) == (("shoulder", "slide", "tail"), ("tail",))
     assert_allclose(arm.configuration({"slide": 0.1}), [0, 0.1, np.radians(20)])
+
+
+def test_a_body_knows_its_topology(tmp_path):
+    arm = body_tools.load(saved(tmp_path, "arm.body", ARM))
+    assert arm.link_names == ("BASE", "UPPER", "LOWER", "TOOL", "TAIL")
+    assert arm.link_slots == (None, 0, 1, None, 2)
+    assert (arm.ancestors("TOOL"), arm.ancestors("BASE")) == (("LOWER", "UPPER", "BASE"), ())
+    assert (arm.topology.slots_above([3]), arm.topology.slots_above([0, 1, 4])) == ([0, 1], [0, 2])
+    assert arm.topology.subtree(1) == [1, 2, 3]
+    gripper = body_tools.load_urdf(GRIPPER).topology
+    assert (gripper.slots_above([2]), gripper.leaders_above([2])) == ([1], [0])
 
 
 def test_left_and_right_come_from_where_the_soles_are(tmp_path):

@@ -4,9 +4,11 @@ from cpython.object cimport PyObject
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport uint64_t
 
+from body_tools._native.arrays cimport doubles_of
+
 import numpy as np
 
-from body_tools.formats.limits import MAX_NUMBERS, enforce
+from body_tools.formats.reading.limits import MAX_NUMBERS, enforce
 
 
 cdef extern from "Python.h":
@@ -45,7 +47,7 @@ def scan_numbers(bytes text not None, Py_ssize_t start=0):
     if count > most:
         enforce(count, most, "numbers in one list", None)
     numbers = np.empty(count)
-    cdef double[::1] values = numbers
+    cdef double* values = doubles_of(numbers)
     for index in range(count):
         values[index] = convert(first, &end)
         first = skip_separators(end)

@@ -3,6 +3,8 @@
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
+from body_tools._native.arrays cimport allocate, doubles_of, int64s_of
+
 import numpy as np
 
 from body_tools.errors import InputError
@@ -20,28 +22,32 @@ cdef struct Outline:
     int64_t tests_left
 
 
-def triangulate(const double[:, ::1] vertices, const int64_t[::1] indices):
-    """The triangles (F, 3) as positions in `indices`, and the number of each one's polygon.
+def triangulate(vertices, index_list):
+    """The triangles (F, 3) as positions in `index_list`, and the number of each one's polygon.
 
     A negative index ends a polygon. One with fewer than three corners gives no triangle.
     """
-    cdef Py_ssize_t total = indices.shape[0], end, start = 0, longest = 0, wanted = 0, count = 0
-    if vertices.shape[1] != 3:
+    cdef const double* points = doubles_of(vertices)
+    cdef const int64_t* indices = int64s_of(index_list)
+    cdef Py_ssize_t total = index_list.size, vertex_count = len(vertices)
+    cdef Py_ssize_t end, start = 0, longest = 0, wanted = 0, count = 0
+    if vertices.shape[1:] != (3,):
         raise InputError("vertices must have three coordinates")
     for end in range(total + 1):
         if end == total or indices[end] < 0:
             longest = max(longest, end - start)
             wanted += max(end - start - 2, 0)
             start = end + 1
-        elif indices[end] >= vertices.shape[0]:
-            raise InputError(f"vertex index {indices[end]} is past the {vertices.shape[0]} vertices")
+        elif indices[end] >= vertex_count:
+            raise InputError(f"vertex index {indices[end]} is past the {vertex_count} vertices")
     corners_array = np.empty((wanted, 3), dtype=np.int64)
     polygons_array = np.empty(wanted, dtype=np.int64)
-    cdef int64_t[:, ::1] corners = corners_array
-    cdef int64_t[::1] polygons = polygons_array
-    cdef double[:, ::1] points = np.empty((2, longest + 1))
-    cdef int64_t[:, ::1] ring = np.empty((2, longest + 1), dtype=np.int64)
-    cdef Outline outline = Outline(&points[0, 0], &points[1, 0], &ring[0, 0], &ring[1, 0], MOST_TESTS)
+    cdef int64_t* corners = int64s_of(corners_array)
+    cdef int64_t* polygons = int64s_of(polygons_array)
+    cdef list owners = []
+    cdef double* flat = <double*>allocate(owners, 2 * longest, sizeof(double))
+    cdef int64_t* ring = <int64_t*>allocate(owners, 2 * longest, sizeof(int64_t))
+    cdef Outline outline = Outline(flat, flat + longest, ring, ring + longest, MOST_TESTS)
     cdef int64_t polygon = 0
     cdef Py_ssize_t size, k
     start = 0
@@ -52,11 +58,11 @@ def triangulate(const double[:, ::1] vertices, const int64_t[::1] indices):
             size = end - start
             if size >= 3:
                 if size > 3:
-                    project(&outline, &vertices[0, 0], &indices[start], size)
+                    project(&outline, points, &indices[start], size)
                 if size == 3 or is_convex(&outline, size):
                     for k in range(size - 2):
-                        put(&corners[count + k, 0], start, 0, k + 1, k + 2)
-                elif not clip_ears(&outline, size, start, &corners[count, 0]):
+                        put(corners + 3 * (count + k), start, 0, k + 1, k + 2)
+                elif not clip_ears(&outline, size, start, corners + 3 * count):
                     break
                 for k in range(size - 2):
                     polygons[count + k] = polygon

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from body_tools.errors import InputError
+from body_tools.geometry.chains.chain_kernel import ChainKernel
+from body_tools.geometry.chains.steps import Step, StepKind, frame_along
 from body_tools.geometry.transforms import (
     IDENTITY,
     Array,
@@ -21,8 +23,6 @@ from body_tools.geometry.transforms import (
     transform,
 )
 from body_tools.scene.constraints import Fixed, Hinge, Slider
-from body_tools.scene.ik.chain_kernel import ChainKernel
-from body_tools.scene.ik.steps import BALL, SLIDE, TURN, Step, frame_along
 from body_tools.scene.node import SceneNode
 
 _FARTHEST_TARGET = 1e100
@@ -49,14 +49,13 @@ class NodeChain:
             if isinstance(constraint, Fixed) or (node is nodes[-1] and not isinstance(constraint, Slider)):
                 T_step_node = T_step_node @ T_parent_node
                 continue
+            kind: StepKind
             if constraint is None:
-                kind, T_zero, T_node_axis = BALL, T_parent_node, IDENTITY
+                kind, T_zero, T_node_axis = "ball", T_parent_node, IDENTITY
                 own, limits = [0.0, 0.0, 0.0, 1.0], (-math.inf, math.inf)
             else:
-                kind, T_node_axis = (
-                    TURN if isinstance(constraint, Hinge) else SLIDE,
-                    frame_along(constraint.axis),
-                )
+                kind = "revolute" if isinstance(constraint, Hinge) else "prismatic"
+                T_node_axis = frame_along(constraint.axis)
                 value = _value_of(constraint, T_parent_node)
                 T_zero = T_parent_node @ _motion(constraint, [-value])
                 limits = constraint.lower, constraint.upper

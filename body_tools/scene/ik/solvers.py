@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array
 from body_tools.scene.ik.node_chain import NodeChain
-from body_tools.scene.ik.steps import REFUSALS
 from body_tools.scene.node import SceneNode
 
 
@@ -112,7 +111,7 @@ def solve_two_link(path: Sequence[SceneNode], target: ArrayLike, tolerance: floa
     chain = NodeChain(path, target)
     refusal = chain.kernel.solve_two_link(tolerance)
     if refusal:
-        raise InputError(f"the path is no two-link chain: {REFUSALS[refusal]}")
+        raise InputError(f"the path is no two-link chain: {refusal}")
     chain.apply()
     return chain.kernel.error <= tolerance
 

@@ -1,0 +1,77 @@
+"""What balance needs to know of each foot: which way is up, and the outline of its sole."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from body_tools.geometry.shapes import load_shapes
+from body_tools.geometry.transforms import Array, inverse, nearest_axis, transform_points
+from body_tools.model.additional import Foot
+from body_tools.model.body import Body
+
+# Fractions of the leg's length: 1 cm and 2 mm for a leg of 0.8 m.
+_NEAR_FLOOR = 1 / 80
+_TREAD = 1 / 400
+
+
+class Sole:
+    """The underside of one foot.
+
+    `up` and `leftward` are the foot link's axes that point most that way in the standard pose.
+    A point within `near_floor` metres of the floor counts as on it.
+    """
+
+    def __init__(self, body: Body, foot: Foot) -> None:
+        self.body, self.foot, self.link = body, foot, body.link_index(foot.link)
+        T_world_links = body.fk(body.standard_pose)
+        R_world_link = T_world_links[self.link, :3, :3]
+        self.up = nearest_axis(R_world_link[2])
+        self.leftward = np.zeros(3)
+        if body.left_foot and body.right_foot:
+            left, right = (
+                transform_points(T_world_links[body.link_index(each.link)], each.sole_center)
+                for each in (body.left_foot, body.right_foot)
+            )
+            self.leftward = nearest_axis(np.where(self.up, 0, (left - right) @ R_world_link))
+        leg = body.topology.path_to_root(self.link)[:-1]
+        offsets = [body.links[link].T_parent_link[:3, 3] for link in leg]
+        self._leg_length = max(0.05, float(np.linalg.norm([*offsets, foot.sole_center], axis=1).sum()))
+        self.near_floor = _NEAR_FLOOR * self._leg_length
+
+    def center(self, T_world_links: Array) -> Array:
+        return transform_points(T_world_links[self.link], self.foot.sole_center)
+
+    def home_cop(self, T_world_links: Array) -> Array:
+        return transform_points(T_world_links[self.link], self.foot.home_cop)
+
+    def normal(self, T_world_links: Array) -> Array:
+        return T_world_links[self.link, :3, :3] @ self.up
+
+    def outline(self, T_world_links: Array) -> Array:
+        """Return points of the underside, in the world. A foot without shapes has only its sole's centre."""
+        placed = [transform_points(T_world_links[link], points) for link, points in self._underside.items()]
+        return np.concatenate(placed) if placed else self.center(T_world_links)[None]
+
+    @cached_property
+    def _underside(self) -> dict[int, Array]:
+        """The lowest vertices of the foot and of the links below it, such as toes, in each one's frame."""
+        body = self.body
+        T_world_links = body.fk(body.standard_pose)
+        T_foot_links = inverse(T_world_links[self.link]) @ T_world_links
+        found = {}
+        for link in body.topology.subtree(self.link):
+            if len(points := _vertices(body, link)):
+                found[link] = points, transform_points(T_foot_links[link], points) @ self.up
+        lowest = min((heights.min() for _, heights in found.values()), default=0.0)
+        highest = lowest + _TREAD * self._leg_length
+        return {link: points[heights <= highest] for link, (points, heights) in found.items()}
+
+
+def _vertices(body: Body, link: int) -> Array:
+    parts = [np.empty((0, 3))]
+    for shape in load_shapes(body.links[link].collision_shapes):
+        mesh = shape.tessellate()
+        parts.append(transform_points(shape.transform, mesh.vertices[np.unique(mesh.faces)]))
+    return np.concatenate(parts)

@@ -1,0 +1,379 @@
+"""Shifts a legged body's weight, sets its stance, and says how it is supported."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from body_tools.collision import CollisionChecker
+from body_tools.errors import InputError
+from body_tools.geometry.transforms import Array, rotation_from_axis_angle
+from body_tools.kinematics.balance.soles import Sole
+from body_tools.kinematics.balance.support import Floor, Support, soles_on_floor
+from body_tools.kinematics.ik.avoidance import CheckerChoice
+from body_tools.kinematics.ik.options import POSITION_TOLERANCE
+from body_tools.kinematics.ik.presets import joints_above, name_list
+from body_tools.kinematics.ik.result import IKResult
+from body_tools.kinematics.ik.solver import IKSolver
+from body_tools.kinematics.reasons import IKError, IKNameError, Reason
+from body_tools.model.body import Body
+
+_MOST_ROUNDS = 100
+_SHORTEST_SHIFT = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class BalanceResult:
+    """The result of a balance move. It is true if `success` is.
+
+    Attributes:
+        reason: Why the move ended as it did.
+        message: The reason in words.
+        q: Every joint's value, of shape (joints,).
+        T_world_root: The root's 4x4 pose that goes with `q`.
+        position_error: The largest miss of a foot, or of the centre of mass seen from above, in metres.
+        orientation_error: The largest rotation by which a foot is off, in radians.
+        moved_joints: The names of the joints that differ from the starting pose.
+        largest_joint_step: The most that any joint differs from it, in radians or metres.
+        iterations: The number of IK iterations in all.
+        colliding_pair: Two links that collide in `q` if the reason is a collision, and otherwise None.
+        restarted: Always False, since a move never leaves the branch of its starting pose.
+    """
+
+    reason: Reason
+    message: str
+    q: Array
+    T_world_root: Array
+    position_error: float
+    orientation_error: float
+    moved_joints: tuple[str, ...]
+    largest_joint_step: float
+    iterations: int
+    colliding_pair: tuple[str, str] | None = None
+    restarted: bool = False
+
+    @property
+    def success(self) -> bool:
+        """Whether the goal was reached."""
+        return self.reason is Reason.SOLVED
+
+    def __bool__(self) -> bool:
+        return self.success
+
+
+class Balance:
+    """Static balance of a body whose file lists `foot_links`. Gravity is along the world's -Z axis.
+
+    A foot goes by its link's name, or on a biped by "left" or "right". A move keeps the root's height and
+    orientation, and never jumps to another IK branch. A Balance does not change: threads may share it, and
+    it can be pickled.
+
+    Args:
+        body: The model.
+
+    Raises:
+        IKError: The body has no feet.
+
+    Attributes:
+        feet: The foot links' names, in the file's order.
+        required_joints: The joints whose values the answers depend on.
+    """
+
+    def __init__(self, body: Body) -> None:
+        if not isinstance(body, Body):
+            raise IKError(f"balance needs a Body, which body_tools.load makes, not {body!r}")
+        if not body.feet:
+            raise IKError(f"'{body.name}' has no feet: list them under foot_links in its file or a sidecar")
+        self.body = body
+        self._soles = {foot.link: Sole(body, foot) for foot in body.feet}
+        self.feet = tuple(self._soles)
+        self.required_joints = joints_above(body, [*self.feet, *(x.name for x in body.links if x.mass)])
+        sides = {side: self._soles[foot.link] for foot in body.feet if (side := body.side_of(foot))}
+        self._named = {**self._soles, **sides}
+        self._legs = IKSolver(body, self.feet, body.root.name)
+        self._checker = CheckerChoice(body)
+
+    def __repr__(self) -> str:
+        return f"<Balance of {self.body.name!r} on {', '.join(self.feet)}>"
+
+    def support(
+        self,
+        q: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        feet: str | Iterable[str] | None = None,
+    ) -> Support:
+        """Find the support polygon, from the feet's collision shapes, and the centre of mass's margin in it.
+
+        Args:
+            q: The pose, of shape (joints,). By default it is the standard pose.
+            T_world_root: The root's pose, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By default the root
+                is where the file puts it.
+            feet: The foot or feet that support the body. By default they are those on the floor.
+
+        Returns:
+            The polygon, the centre of mass and the margin, in the world.
+
+        Raises:
+            IKError: An argument is invalid, the body has no mass, or its soles do not face down.
+            ModelError: A foot's mesh cannot be read.
+        """
+        pose, root = self._stance(q, T_world_root)
+        floor = Floor(*self._supporting(pose, root, feet))
+        return floor.support(self._center_of_mass(pose, root))
+
+    def zmp_target(
+        self,
+        under: str = "center_of_mass",
+        q: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        feet: str | Iterable[str] | None = None,
+    ) -> Array:
+        """Find a point of the floor to use as the target of the zero moment point (ZMP).
+
+        Args:
+            under: "center_of_mass", "middle" for the mean `home_cop` of the supporting feet, or a foot for
+                its own `home_cop`.
+            q: The pose, of shape (joints,). By default it is the standard pose.
+            T_world_root: The root's pose, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By default the root
+                is where the file puts it.
+            feet: The foot or feet that support the body. By default they are those on the floor.
+
+        Returns:
+            The point of the floor straight below that place, in the world, of shape (3,).
+
+        Raises:
+            IKError: An argument is invalid, or the soles do not face down.
+        """
+        pose, root = self._stance(q, T_world_root)
+        soles, T_world_links = self._supporting(pose, root, feet)
+        if not isinstance(under, str):
+            raise IKError(f"under must be center_of_mass, middle or a foot's name, not {under!r}")
+        if under == "center_of_mass":
+            point = self._center_of_mass(pose, root)
+        else:
+            point = self._place(under, soles, T_world_links, "center_of_mass")
+        return Floor(soles, T_world_links).below(point)
+
+    def move_center_of_mass(
+        self,
+        over: str | ArrayLike = "middle",
+        q: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        feet: str | Iterable[str] | None = None,
+        *,
+        max_joint_step: float | None = None,
+        avoid_collisions: bool | CollisionChecker = False,
+    ) -> BalanceResult:
+        """Shift the root, with every foot fixed, until the centre of mass is straight above a place.
+
+        Args:
+            over: "middle" for the mean `home_cop` of the supporting feet, a foot for its own `home_cop`, or
+                a point (x, y) or (x, y, z) in the world, in metres.
+            q: The pose, of shape (joints,). By default it is the standard pose.
+            T_world_root: The root's pose, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By default the root
+                is where the file puts it.
+            feet: The foot or feet that support the body. By default they are those on the floor.
+            max_joint_step: Fail rather than move a joint farther than this from `q`, in radians or metres.
+            avoid_collisions: True to fail if the new pose collides in the body's own pairs, or a checker.
+
+        Returns:
+            The new pose. After a failure it is the nearest pose reached, with the feet still in place.
+
+        Raises:
+            IKError: An argument is invalid, or the body has no mass.
+        """
+        pose, root = self._stance(q, T_world_root)
+        soles, T_world_links = self._supporting(pose, root, feet)
+        goal = (self._place(over, soles, T_world_links) if isinstance(over, str) else _point(over))[:2]
+        limit, checker = _step_limit(max_joint_step), self._checker(avoid_collisions)
+        targets = T_world_links[[sole.link for sole in self._soles.values()]]
+        best = self._move_legs(targets, pose, root)
+        miss = goal - self._center_of_mass(best.q, root)[:2]
+        # The feet stay, so the centre of mass moves less than the root, and each round falls short.
+        reason, iterations, fraction = Reason.ITERATION_LIMIT, best.iterations, 1.0
+        for _ in range(_MOST_ROUNDS):
+            if not best.success or fraction < _SHORTEST_SHIFT:
+                reason = Reason.OUT_OF_REACH
+                break
+            if math.hypot(*miss) <= POSITION_TOLERANCE:
+                reason = Reason.SOLVED
+                break
+            shifted = best.T_world_root.copy()
+            shifted[:2, 3] += fraction * miss / max(1.0, math.hypot(*miss))
+            trial = self._move_legs(targets, best.q, shifted)
+            iterations += trial.iterations
+            left = goal - self._center_of_mass(trial.q, shifted)[:2]
+            if trial.success and math.hypot(*left) < math.hypot(*miss):
+                best, miss = trial, left
+            else:
+                if trial.reason is Reason.NO_MOVABLE_JOINT:
+                    reason = trial.reason
+                    break
+                fraction /= 2
+        cause = f"the centre of mass stays {math.hypot(*miss):.3g} m from its goal"
+        return self._judge(best, reason, cause, math.hypot(*miss), iterations, pose, limit, checker)
+
+    def set_stance_width(
+        self,
+        width: float,
+        q: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        feet: str | Iterable[str] | None = None,
+        *,
+        max_joint_step: float | None = None,
+        avoid_collisions: bool | CollisionChecker = False,
+    ) -> BalanceResult:
+        """Put a biped's foot links side by side, with the root over their middle.
+
+        The first supporting foot stays, which is the left if both are on the floor. The other keeps its
+        heading, and its sole goes flat onto the plane of the first.
+
+        Args:
+            width: The distance between the two foot links, in metres.
+            q: The pose, of shape (joints,). By default it is the standard pose.
+            T_world_root: The root's pose, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By default the root
+                is where the file puts it.
+            feet: The foot or feet that support the body. By default they are those on the floor.
+            max_joint_step: Fail rather than move a joint farther than this from `q`, in radians or metres.
+            avoid_collisions: True to fail if the new pose collides in the body's own pairs, or a checker.
+
+        Returns:
+            The new pose. If the stance is out of reach, it is `q` unchanged.
+
+        Raises:
+            IKError: An argument is invalid, or the body is no biped.
+        """
+        if self.body.left_foot is None:
+            raise IKError(f"a stance width needs a left and a right foot, not {', '.join(self.feet)}")
+        if not isinstance(width, Real) or not 0 < float(width) < math.inf:
+            is_finite = not isinstance(width, Real) or math.isfinite(width)
+            reason = Reason.INVALID_ARGUMENT if is_finite else Reason.NON_FINITE
+            raise IKError(f"width must be a number of metres above 0, not {width!r}", reason)
+        pose, root = self._stance(q, T_world_root)
+        soles, T_world_links = self._supporting(pose, root, feet)
+        limit, checker = _step_limit(max_joint_step), self._checker(avoid_collisions)
+        left, right = self._named["left"], self._named["right"]
+        keeps_left = left in soles if feet is None else soles[0] is left
+        kept, moved = (left, right) if keeps_left else (right, left)
+        T_world_goals = T_world_links.copy()
+        T_world_goals[moved.link] = _beside(kept, moved, -width if keeps_left else width, T_world_links)
+        shifted = root.copy()
+        shifted[:2, 3] = T_world_goals[[left.link, right.link], :2, 3].mean(axis=0)
+        links = [sole.link for sole in self._soles.values()]
+        found = self._move_legs(T_world_goals[links], pose, shifted)
+        if found.success:
+            return self._judge(found, Reason.SOLVED, "", 0.0, found.iterations, pose, limit, checker)
+        reason = found.reason if found.reason is Reason.NO_MOVABLE_JOINT else Reason.OUT_OF_REACH
+        cause = f"the legs miss a stance of {width:g} m by {found.position_error:.3g} m"
+        miss = math.dist(T_world_goals[moved.link, :3, 3], T_world_links[moved.link, :3, 3])
+        unmoved = self._move_legs(T_world_links[links], pose, root)
+        return self._judge(unmoved, reason, cause, miss, found.iterations, pose, limit, checker)
+
+    def _stance(self, q: ArrayLike | None, T_world_root: ArrayLike | None) -> tuple[Array, Array]:
+        kernel = self._legs._kernel
+        pose, root = kernel.check_seed(q), kernel.check_root(T_world_root)
+        return self.body.with_mimics(pose), self.body.T_world_root if root is None else root
+
+    def _center_of_mass(self, q: Array, T_world_root: Array) -> Array:
+        try:
+            return self.body.center_of_mass(q, T_world_root)
+        except InputError as error:
+            raise IKError(str(error)) from None
+
+    def _sole(self, name: str, *other_words: str) -> Sole:
+        if name not in self._named:
+            raise IKNameError("foot", name, [*other_words, *self._named])
+        return self._named[name]
+
+    def _supporting(
+        self, q: Array, T_world_root: Array, feet: str | Iterable[str] | None
+    ) -> tuple[list[Sole], Array]:
+        T_world_links = self.body.fk(q, T_world_root)
+        if feet is None:
+            return soles_on_floor(list(self._soles.values()), T_world_links), T_world_links
+        soles = list(dict.fromkeys(map(self._sole, name_list(feet, "feet"))))
+        if not soles:
+            raise IKError("feet must name at least one foot, or be None for those on the floor")
+        return soles, T_world_links
+
+    def _place(self, name: str, supporting: list[Sole], T_world_links: Array, *other_words: str) -> Array:
+        soles = supporting if name == "middle" else [self._sole(name, "middle", *other_words)]
+        middle: Array = np.mean([sole.home_cop(T_world_links) for sole in soles], axis=0)
+        return middle
+
+    def _move_legs(self, T_world_feet: Array, q: Array, T_world_root: Array) -> IKResult:
+        # Tighter than the centre of mass's tolerance, so that the legs' slack does not hide its progress.
+        return self._legs.solve(
+            T_world_feet, q, T_world_root, position_tolerance=1e-8, orientation_tolerance=1e-7, max_restarts=0
+        )
+
+    def _judge(
+        self,
+        legs: IKResult,
+        reason: Reason,
+        cause: str,
+        miss: float,
+        iterations: int,
+        seed: Array,
+        max_joint_step: float,
+        checker: CollisionChecker | None,
+    ) -> BalanceResult:
+        steps = np.abs(legs.q - seed)
+        largest, pair = float(steps.max(initial=0.0)), None
+        if reason is Reason.OUT_OF_REACH:
+            message = f"out of reach within the joint limits at this height of the root: {cause}"
+        elif reason is not Reason.SOLVED:
+            message = f"{reason.value.replace('_', ' ')}: {cause}"
+        elif largest > max_joint_step:
+            joint = self.body.joint_names[int(np.argmax(steps))]
+            reason = Reason.MAX_JOINT_STEP
+            message = f"the goal is in reach, but '{joint}' would move by {largest:.3g}, past max_joint_step"
+        elif checker is not None and (pair := checker.first_collision(legs.q, legs.T_world_root)):
+            reason = Reason.COLLISION
+            message = f"the goal is in reach, but the pose has a collision: '{pair[0]}' with '{pair[1]}'"
+        else:
+            message = "solved"
+        moved = tuple(name for name, step in zip(self.body.joint_names, steps, strict=True) if step)
+        errors = max(miss, legs.position_error), legs.orientation_error
+        return BalanceResult(
+            reason, message, legs.q, legs.T_world_root, *errors, moved, largest, iterations, pair
+        )
+
+
+def _beside(kept: Sole, moved: Sole, leftward: float, T_world_links: Array) -> Array:
+    """Return the pose of `moved`'s link when it stands `leftward` metres to the left of `kept`'s."""
+    T_world_kept, T_world_moved = T_world_links[kept.link], T_world_links[moved.link].copy()
+    up, tilted = kept.normal(T_world_links), moved.normal(T_world_links)
+    axis = np.cross(tilted, up)
+    if axis.any():
+        angle = math.atan2(math.hypot(*axis), tilted @ up)
+        T_world_moved[:3, :3] = rotation_from_axis_angle(axis, angle) @ T_world_moved[:3, :3]
+    rise = kept.foot.sole_center @ kept.up - moved.foot.sole_center @ moved.up
+    T_world_moved[:3, 3] = T_world_kept[:3, 3] + T_world_kept[:3, :3] @ kept.leftward * leftward + rise * up
+    return T_world_moved
+
+
+def _point(over: ArrayLike) -> Array:
+    try:
+        point = np.array(over, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        point = np.empty(0)
+    if point.shape not in ((2,), (3,)):
+        raise IKError(f"over must be middle, a foot's name, or a point (x, y) or (x, y, z), not {over!r}")
+    if not np.isfinite(point).all():
+        raise IKError("the point to move over holds a non-finite number", Reason.NON_FINITE)
+    return point
+
+
+def _step_limit(max_joint_step: float | None) -> float:
+    if max_joint_step is None:
+        return math.inf
+    if not isinstance(max_joint_step, Real) or not float(max_joint_step) >= 0:
+        reason = Reason.INVALID_ARGUMENT if max_joint_step == max_joint_step else Reason.NON_FINITE
+        raise IKError(f"max_joint_step must be a number from 0 up, not {max_joint_step!r}", reason)
+    return float(max_joint_step)

@@ -1,0 +1,1 @@
+"""Inverse kinematics for one pose at a time."""

@@ -1,0 +1,96 @@
+"""Finds each limb's knee or elbow, the value at which it is straight, and the way it should bend."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from body_tools.geometry.transforms import Array
+from body_tools.kinematics.ik.ranges import JointRange
+from body_tools.model.body import Body
+
+# A hint or a limit nearer to straight than this says nothing about the side.
+_CLEARLY_BENT = 0.1
+
+
+def mark_knees(
+    body: Body, links: Sequence[int], ends: Mapping[int, Array], ranges: Sequence[JointRange]
+) -> None:
+    """Set `straight` and `bend`. `links` carry the joints that move; `ends` has points in links' frames."""
+    q = body.standard_pose
+    T_root_links = body.fk(q, np.eye(4))
+    limb_of = _limbs(body)
+    limbs: dict[int, list[int]] = {}
+    for link in sorted(links):
+        limbs.setdefault(limb_of[link], []).append(link)
+    for limb, members in limbs.items():
+        points = [T_root_links[link, :3, 3] for link in members]
+        points += [
+            (T_root_links[link] @ ends[link])[:3]
+            for link in sorted(ends)
+            if limb_of[link] == limb and link >= members[-1]
+        ]
+        axes = np.array([T_root_links[link, :3, :3] @ body.links[link].axis for link in members])
+        found = _find_knee(np.array(points), axes)
+        if found is None:
+            continue
+        index, upper, lower = found
+        knee = body.links[members[index]]
+        slot = body.joint_index(knee.joint_name)
+        if knee.mimic is None and ranges[slot].periodic:
+            bent = math.atan2(np.cross(upper, lower) @ axes[index], upper @ lower)
+            ranges[slot].straight = q[slot] - bent
+            # A positive turn swings the lower segment along axis x lower, and so the knee the other way.
+            forward = -(body.T_world_root[:3, :3] @ np.cross(axes[index], lower))[0]
+            ranges[slot].bend = _side(ranges[slot], bent, forward)
+
+
+def _limbs(body: Body) -> list[int]:
+    """Return for each link the first link of its limb. Limbs begin where the tree of movable joints forks."""
+    leads_to_joint = [link.is_movable for link in body.links]
+    for link in range(len(body.links) - 1, 0, -1):
+        leads_to_joint[body.parent_indices[link]] |= leads_to_joint[link]
+    branches = Counter(
+        parent for parent, leads in zip(body.parent_indices, leads_to_joint, strict=True) if leads
+    )
+    limb_of = [0]
+    for link, parent in enumerate(body.parent_indices[1:], 1):
+        limb_of.append(link if leads_to_joint[link] and branches[parent] > 1 else limb_of[parent])
+    return limb_of
+
+
+def _find_knee(points: Array, axes: Array) -> tuple[int, Array, Array] | None:
+    """Find the joint whose axis is farthest from both ends of the limb, and the segments on its two sides."""
+    origins = points[: len(axes)]
+    levers = [np.linalg.norm(np.cross(end - origins, axes), axis=1) for end in (points[0], points[-1])]
+    index = int(np.argmax(np.minimum(*levers)))
+    shorter, longer = sorted(lever[index] for lever in levers)
+    if shorter <= 0.25 * longer + 1e-9:
+        return None
+    segments = []
+    for order, lever in ((range(index - 1, -1, -1), levers[0]), (range(index + 1, len(points)), levers[1])):
+        for other in order:
+            offset = points[other] - points[index]
+            offset -= (offset @ axes[index]) * axes[index]
+            span = np.linalg.norm(offset)
+            # A joint that only twists the segment does not end it.
+            twists = other < len(axes) and abs(axes[other] @ offset) > 0.7 * span
+            if span > 0.3 * lever[index] and not twists:
+                break
+        segments.append(offset)
+    return index, -segments[0], segments[1]
+
+
+def _side(limits: JointRange, bent: float, forward: float) -> int:
+    """Return the sign of a knee's proper bend.
+
+    The standard pose decides it, or else the side with more room, or else the one with the knee in front.
+    """
+    above, below = limits.upper - limits.straight, limits.straight - limits.lower
+    room = min(above, math.pi) - min(below, math.pi)
+    if abs(bent) > _CLEARLY_BENT and (above if bent > 0 else below) > _CLEARLY_BENT:
+        return 1 if bent > 0 else -1
+    return 1 if (room if abs(room) > _CLEARLY_BENT else forward) >= 0 else -1

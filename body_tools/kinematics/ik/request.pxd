@@ -1,0 +1,238 @@
+# One request from start to finish: the seed, the bases' poses, the search and the verdict.
+# It is a part of solver_kernel.pyx.
+
+from libc.math cimport INFINITY, M_PI, fabs
+from libc.stdlib cimport malloc
+from libc.string cimport memset
+
+from body_tools._native.joint cimport Joint, joint_value, place_joint
+from body_tools._native.pose cimport Pose, compose, identity_pose, invert
+from body_tools._native.rotation cimport nearest_turn
+from body_tools._native.vector cimport Vector, clamp, length, vector_at
+from body_tools.kinematics.ik.descent cimport descend
+from body_tools.kinematics.ik.problem cimport (
+    LEVENBERG_MARQUARDT, Effector, JointRange, Problem, SolveOptions, Workspace, now, range_of,
+)
+from body_tools.kinematics.ik.residuals cimport effector_error
+from body_tools.kinematics.ik.result cimport MAX_JOINT_STEP, NOT_ON_SEED_BRANCH, OUT_OF_REACH, SOLVED, Outcome
+from body_tools.kinematics.ik.search cimport copy_values, search, weigh
+
+
+ctypedef struct Request:
+    const double* targets  # a 4x4 matrix for each
+    const double* seed  # steps are measured from here
+    const double* start  # the search begins here
+    const double* stance  # the bases stay where this pose, with T_world_root, has them
+    Pose T_world_root
+    double* q  # the answer
+    char* moved
+
+
+cdef inline double* take(double** memory, Py_ssize_t count) noexcept nogil:
+    memory[0] += count
+    return memory[0] - count
+
+
+cdef inline void* open_workspace(const Problem* problem, Workspace* work) noexcept nogil:
+    """Give the workspace its memory, and return the block to free afterwards, or NULL."""
+    cdef Py_ssize_t n = problem.value_count, rows = 6 * problem.effector_count
+    cdef Py_ssize_t poses = problem.link_count + problem.step_count + 1 + problem.effector_count
+    cdef void* block = malloc((12 * poses + 10 * n + rows * (6 + n + rows)) * sizeof(double))
+    cdef double* rest = <double*>block
+    if block == NULL:
+        return NULL
+    work.problem = problem
+    work.link_poses = <Pose*>take(&rest, 12 * poses)
+    work.frames = work.link_poses + problem.link_count
+    work.goals = work.frames + problem.step_count + 1
+    work.values, work.trial, work.start = take(&rest, n), take(&rest, n), take(&rest, n)
+    work.best, work.kept, work.is_free = take(&rest, n), take(&rest, n), take(&rest, n)
+    work.lower, work.upper = take(&rest, n), take(&rest, n)
+    work.straight, work.side = take(&rest, n), take(&rest, n)
+    work.weights, work.error, work.trial_error = take(&rest, rows), take(&rest, rows), take(&rest, rows)
+    work.residual, work.solution = take(&rest, rows), take(&rest, rows)
+    work.rotation_errors = <Vector*>take(&rest, rows)
+    work.jacobian, work.normal = take(&rest, rows * n), take(&rest, rows * rows)
+    memset(work.side, 0, n * sizeof(double))
+    work.link_poses[0] = identity_pose()
+    return block
+
+
+cdef inline double within_limits(const JointRange* limits, double value) noexcept nogil:
+    """A value that is far outside may be the same angle on another turn."""
+    cdef double nearest = clamp(value, limits.lower, limits.upper)
+    if limits.periodic and fabs(nearest - value) > M_PI / 2:
+        return nearest_turn(value, nearest, limits.lower, limits.upper)
+    return nearest
+
+
+cdef inline void settle(const Problem* problem, const double* pose, double* q) noexcept nogil:
+    """Copy `pose`, bringing the joints that the search will not touch within their limits."""
+    cdef const JointRange* limits
+    cdef int slot
+    for slot in range(problem.joint_count):
+        limits = &problem.ranges[slot]
+        q[slot] = pose[slot] if limits.may_move else within_limits(limits, pose[slot])
+
+
+cdef inline void place_needed(Workspace* work, const double* q, int count) noexcept nogil:
+    """Place the first `count` of the problem's links by the body's own joints, in the root's frame."""
+    cdef const Problem* problem = work.problem
+    cdef Pose* poses = work.link_poses
+    cdef const Joint* joint
+    cdef int index
+    for index in range(1, count):
+        joint = &problem.joints[problem.links[index]]
+        place_joint(joint, joint_value(joint, q), &poses[joint.parent], &poses[problem.links[index]])
+
+
+cdef inline void set_goals(Workspace* work, const Request* request) noexcept nogil:
+    """Set each effector's goal in the world, and place the anchor, which is frame 0."""
+    cdef const Problem* problem = work.problem
+    cdef const Effector* effector
+    cdef Pose pose, T_frame_link
+    cdef bint is_oriented
+    cdef int index, row, column
+    settle(problem, request.stance, request.q)
+    place_needed(work, request.q, problem.base_link_count)
+    compose(&request.T_world_root, &work.link_poses[problem.anchor], &work.frames[0])
+    for index in range(problem.effector_count):
+        if index < problem.target_count:
+            work.goals[index] = (<const Pose*>(request.targets + 16 * index))[0]
+        else:
+            effector = &problem.effectors[index]
+            compose(&request.T_world_root, &work.link_poses[effector.link], &work.goals[index])
+    if problem.placed >= 0:
+        effector = &problem.effectors[problem.placed]
+        compose(&work.frames[0], &effector.T_link_frame, &pose)
+        is_oriented = effector.weights[3] or effector.weights[4] or effector.weights[5]
+        for row in range(3):
+            for column in range(4):
+                if effector.weights[row] != 0 if column == 3 else is_oriented:
+                    pose.m[row][column] = work.goals[problem.placed].m[row][column]
+        invert(&effector.T_link_frame, &T_frame_link)
+        compose(&pose, &T_frame_link, &work.frames[0])
+
+
+cdef inline void set_bounds(Workspace* work, const Request* request, double max_step) noexcept nogil:
+    """Narrow the joint limits to `max_step` from the seed, and choose a start within them."""
+    cdef const JointRange* limits
+    cdef double seed, room
+    cdef int value, slot
+    for value in range(work.problem.value_count):
+        limits, slot = range_of(work, value), work.problem.slots[value]
+        seed = request.seed[slot]
+        # Short by a rounding error, so that a step to the bound passes the final check.
+        room = max(0.0, max_step / limits.gain * (1 - 1e-12) - 1e-14 * (1 + fabs(seed)))
+        work.lower[value] = clamp(seed - room, limits.lower, limits.upper)
+        work.upper[value] = clamp(seed + room, limits.lower, limits.upper)
+        if value < work.problem.variable_count:
+            seed = within_limits(limits, request.start[slot])
+            work.start[value] = clamp(seed, work.lower[value], work.upper[value])
+        else:
+            work.start[value] = request.q[slot]
+
+
+cdef inline int search_within_step(Workspace* work, const Request* request) noexcept nogil:
+    """Search within `max_joint_step`. If that fails, a search without it tells a jump from a miss."""
+    cdef double max_step = work.options.max_joint_step
+    cdef long long restarts = work.options.max_restarts
+    set_bounds(work, request, max_step)
+    cdef int ending = search(work, min(restarts, 20) if max_step < 1 else restarts)
+    cdef bint restarted = work.restarted
+    if max_step == INFINITY or ending not in (OUT_OF_REACH, NOT_ON_SEED_BRANCH):
+        return ending
+    copy_values(work, work.best, work.kept)
+    set_bounds(work, request, INFINITY)
+    ending = search(work, restarts)
+    set_bounds(work, request, max_step)
+    copy_values(work, work.kept, work.best)
+    work.restarted = restarted
+    return MAX_JOINT_STEP if ending == SOLVED else ending
+
+
+cdef inline void refine_miss(Workspace* work) noexcept nogil:
+    """Make the nearest miss the best compromise under the caller's weights, with the bases in place."""
+    cdef const SolveOptions* options = work.options
+    cdef SolveOptions unlimited = options[0]
+    cdef long long iterations
+    copy_values(work, work.best, work.values)
+    if not work.stopped:
+        weigh(work, True, 1, 10)
+        descend(work, 10, 0.9999)
+    if work.problem.effector_count > work.problem.target_count:
+        # Even a search that a limit cut short must not return a pose that lifts a foot.
+        iterations, unlimited.max_iterations = work.iterations, work.iterations + 50
+        work.options, work.deadline, work.stopped = &unlimited, 0, 0
+        weigh(work, False, 0, 1)
+        if not descend(work, 10, 0.9):
+            copy_values(work, work.start, work.values)
+            work.restarted = False
+        work.options, work.iterations = options, iterations
+    copy_values(work, work.values, work.best)
+
+
+cdef inline void write_answer(Workspace* work, const Request* request, Outcome* outcome) noexcept nogil:
+    cdef const Problem* problem = work.problem
+    cdef const JointRange* limits
+    cdef double before
+    cdef int slot
+    for slot in range(problem.variable_count):
+        request.q[problem.slots[slot]] = work.best[slot]
+    outcome.largest_joint_step = 0
+    for slot in range(problem.joint_count):
+        limits, before = &problem.ranges[slot], request.seed[slot]
+        if limits.leader != slot:
+            before = limits.multiplier * request.seed[limits.leader] + limits.offset
+            request.q[slot] = limits.multiplier * request.q[limits.leader] + limits.offset
+        request.moved[slot] = request.q[slot] != before
+        outcome.largest_joint_step = max(outcome.largest_joint_step, fabs(request.q[slot] - before))
+
+
+cdef inline bint verify(Workspace* work, const Request* request, Outcome* outcome) noexcept nogil:
+    """Find the root's pose, and judge it and the answer by the body's joints, not by the search's steps."""
+    cdef const Problem* problem = work.problem
+    cdef const SolveOptions* options = work.options
+    cdef const Effector* effector
+    cdef Pose pose
+    cdef double error[6]
+    cdef double position, orientation, excess, worst = -1
+    cdef bint met = True
+    cdef int index
+    place_needed(work, request.q, problem.needed_link_count)
+    outcome.T_world_root = request.T_world_root
+    if problem.root_moves:
+        invert(&work.link_poses[problem.anchor], &pose)
+        compose(&work.frames[0], &pose, &outcome.T_world_root)
+    outcome.position_error = outcome.orientation_error = outcome.worst_effector = 0
+    for index in range(problem.effector_count):
+        effector = &problem.effectors[index]
+        compose(&work.link_poses[effector.link], &effector.T_link_frame, &pose)
+        compose(&outcome.T_world_root, &pose, &pose)
+        effector_error(effector, effector.weights, &pose, &work.goals[index], error)
+        position, orientation = length(vector_at(error)), length(vector_at(error + 3))
+        met &= position <= options.position_tolerance and orientation <= options.orientation_tolerance
+        outcome.position_error = max(position, outcome.position_error)
+        outcome.orientation_error = max(orientation, outcome.orientation_error)
+        excess = max(position / options.position_tolerance, orientation / options.orientation_tolerance)
+        if excess > worst:
+            worst, outcome.worst_effector = excess, index
+    return met
+
+
+cdef inline void answer(
+    Workspace* work, const SolveOptions* options, const Request* request, Outcome* outcome
+) noexcept nogil:
+    work.options, work.iterations, work.stopped = options, 0, 0
+    work.deadline = now() + options.time_limit if options.time_limit < INFINITY else 0
+    set_goals(work, request)
+    weigh(work, False, 1, 1)
+    cdef int ending = search_within_step(work, request)
+    if ending != SOLVED and work.problem.method == LEVENBERG_MARQUARDT:
+        refine_miss(work)
+    write_answer(work, request, outcome)
+    if verify(work, request, outcome):
+        ending = SOLVED if outcome.largest_joint_step <= options.max_joint_step else MAX_JOINT_STEP
+    elif ending == SOLVED:
+        ending = OUT_OF_REACH
+    outcome.ending, outcome.iterations, outcome.restarted = ending, work.iterations, work.restarted

@@ -1,0 +1,37 @@
+cimport cython
+
+from body_tools._native.pose cimport Pose
+
+
+# How a search ended. result.pyx gives the Reason for each. SOLVED is 0, so that any failure is true.
+cdef enum Ending:
+    SOLVED = 0
+    OUT_OF_REACH
+    NO_MOVABLE_JOINT
+    NOT_ON_SEED_BRANCH
+    MAX_JOINT_STEP
+    ITERATION_LIMIT
+    TIME_LIMIT
+    UNSUITABLE_CHAIN
+    COLLISION
+
+
+ctypedef struct Outcome:
+    Pose T_world_root
+    double position_error
+    double orientation_error
+    double largest_joint_step
+    long long iterations
+    int ending
+    int worst_effector
+    bint restarted
+
+
+@cython.final
+cdef class IKResult:
+    cdef Outcome outcome
+    cdef readonly object q
+    cdef readonly object colliding_pair
+    cdef bytes moved
+    cdef tuple names  # the joints' and the effectors'
+    cdef object root_matrix

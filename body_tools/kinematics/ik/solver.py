@@ -1,0 +1,321 @@
+"""Inverse kinematics on a body."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from body_tools.collision import CollisionChecker
+from body_tools.geometry.chains.chain_kernel import ChainKernel
+from body_tools.geometry.transforms import ORIGIN, Array
+from body_tools.kinematics.ik.avoidance import CheckerChoice, avoid
+from body_tools.kinematics.ik.options import (
+    MAX_RESTARTS,
+    ORIENTATION_TOLERANCE,
+    POSITION_TOLERANCE,
+    SolveOptions,
+)
+from body_tools.kinematics.ik.path import IKPath
+from body_tools.kinematics.ik.plan import Plan
+from body_tools.kinematics.ik.presets import choose_bases, find_frame, joints_above, name_list
+from body_tools.kinematics.ik.ranges import allowed_slots
+from body_tools.kinematics.ik.result import IKResult, amend
+from body_tools.kinematics.ik.solver_kernel import METHODS, SolverKernel
+from body_tools.kinematics.ik.targets import as_weights
+from body_tools.kinematics.reasons import IKError, Reason
+from body_tools.model.body import Body
+from body_tools.parallel import run_in_slices
+
+_TARGETS_WORTH_A_THREAD = 128
+
+
+class IKSolver:
+    """Moves one or several links or frames to their targets, while the bases stay where they are.
+
+    Only the joints on the way from a base to a target, or to another base, move. A solver does not change:
+    threads may share it, and it can be pickled.
+
+    Args:
+        body: The model.
+        links: The name of the link or frame to move, or several names.
+        bases: The links that keep their pose in the world. By default they are the file's presets for
+            `links`, or else the root.
+        joints: The names of the joints that may move. With `link_group`, a joint that either names may.
+        link_group: The name of a link group whose joints may move.
+        position_only: Whether a target's orientation is free. It is one value, or one for each link.
+        weights: (position, orientation) or (x, y, z, rx, ry, rz), or one of these for each link. They are
+            along the world's axes and about the target's own. A weight of 0 frees that axis, and the
+            others decide the compromise when a target is missed.
+        method: "lm" for Levenberg-Marquardt. "ccd" and "two_link" place only the origin of one link, from
+            one base.
+
+    Raises:
+        IKError: A name is unknown, an argument is invalid, or the chain does not suit `method`.
+
+    Attributes:
+        links: The targets' names.
+        bases: The links that keep their pose in the world.
+        movable_joints: The joints that the solver moves; their mimics follow.
+        required_joints: The joints whose values in the seed the answer depends on.
+        moves_root: Whether an answer's `T_world_root` can differ from the request's.
+    """
+
+    def __init__(
+        self,
+        body: Body,
+        links: str | Iterable[str],
+        bases: str | Iterable[str] | None = None,
+        *,
+        joints: str | Iterable[str] | None = None,
+        link_group: str | None = None,
+        position_only: bool | Sequence[bool] = False,
+        weights: ArrayLike | None = None,
+        method: str = "lm",
+    ) -> None:
+        if not isinstance(body, Body):
+            raise IKError(f"a solver needs a Body, which body_tools.load makes, not {body!r}")
+        if not isinstance(method, str) or method not in METHODS:
+            raise IKError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+        self.body, self.links, self.method = body, name_list(links, "links"), method
+        if not self.links:
+            raise IKError("a solver needs at least one link to move")
+        targets = [find_frame(body, name) for name in self.links]
+        held = choose_bases(body, targets, () if bases is None else name_list(bases, "bases"))
+        if method != "lm" and weights is None:
+            position_only = True
+        table = as_weights(weights, position_only, len(targets))
+        self._plan = plan = Plan(body, targets, table, held, allowed_slots(body, joints, link_group))
+        self.bases = tuple(body.link_names[link] for link in plan.bases)
+        self.movable_joints = tuple(
+            body.joint_names[slot]
+            for slot in plan.variables
+            if plan.ranges[slot].lower < plan.ranges[slot].upper
+        )
+        self.required_joints = joints_above(body, (*self.links, *self.bases))
+        self.moves_root = plan.root_moves
+        if method != "lm":
+            self._check_chain()
+        self._kernel = SolverKernel(plan, method)
+        self._checker = CheckerChoice(body)
+
+    def __repr__(self) -> str:
+        return f"<IKSolver for {', '.join(self.links)} from {', '.join(self.bases) or 'no base'}>"
+
+    def solve(
+        self,
+        target: ArrayLike,
+        seed: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        *,
+        frame: str | None = None,
+        position_tolerance: float = POSITION_TOLERANCE,
+        orientation_tolerance: float = ORIENTATION_TOLERANCE,
+        max_iterations: int | None = None,
+        time_limit: float | None = None,
+        max_restarts: int = MAX_RESTARTS,
+        max_joint_step: float | None = None,
+        avoid_collisions: bool | CollisionChecker = False,
+    ) -> IKResult:
+        """Find joint values that put the links at their targets.
+
+        The search starts from the seed and stays near it. If that fails, it restarts from other poses.
+
+        Args:
+            target: A 4x4 matrix, (x, y, z, qx, qy, qz, qw), or (x, y, z) if only the position counts.
+                For several links, a list with one for each.
+            seed: The pose to start from, of shape (joints,), which also places the bases. By default it is
+                the standard pose.
+            T_world_root: The root's pose at the seed, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By
+                default the root is where the file puts it.
+            frame: The name of the body's frame, as it stands at the seed, that the target is given in. By
+                default the target is in the world.
+            position_tolerance: How far each target and base may be missed, in metres.
+            orientation_tolerance: The same for rotations, in radians.
+            max_iterations: The most iterations over all restarts, or None for no limit.
+            time_limit: The most seconds, or None. Only this can make one request give two answers.
+            max_restarts: The most restarts. With 0 the answer is on the seed's branch.
+            max_joint_step: Fail rather than move a joint farther than this from the seed, in radians or
+                metres.
+            avoid_collisions: True to accept only an answer that is free in the body's own collision pairs,
+                or a checker whose pairs must be free.
+
+        Returns:
+            The answer, or else the best pose found and the reason. Every joint is within its limits.
+
+        Raises:
+            IKError: An argument is invalid. A target that is not reached is a result, not an error.
+        """
+        limits = (
+            position_tolerance,
+            orientation_tolerance,
+            max_iterations,
+            time_limit,
+            max_restarts,
+            max_joint_step,
+        )
+        if frame is None and avoid_collisions is False:
+            return self._kernel.solve(target, seed, T_world_root, limits)
+        pose, root = self._kernel.check_seed(seed), self._kernel.check_root(T_world_root)
+        in_world = self._to_world(self._kernel.check_targets(target, False), frame, pose, root)
+        return self._solve(in_world, pose, pose, root, SolveOptions(*limits), self._checker(avoid_collisions))
+
+    def solve_many(
+        self,
+        targets: ArrayLike,
+        seed: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        *,
+        frame: str | None = None,
+        avoid_collisions: bool | CollisionChecker = False,
+        threads: int | None = None,
+        **limits: Any,
+    ) -> list[IKResult]:
+        """Solve N targets independently, on all cores.
+
+        Args:
+            targets: N targets, each in a form that `solve` takes.
+            seed: One pose, or one for each target, of shape (N, joints). By default the standard pose.
+            T_world_root: One root pose, or one for each target, in a form that `solve` takes.
+            frame: As for `solve`. Each target is given in this frame as it stands at its own seed.
+            avoid_collisions: As for `solve`.
+            threads: The most threads to use. By default there is one for each core.
+            **limits: The tolerances and budgets of `solve`, which hold for each target.
+
+        Returns:
+            What `solve` gives for each target, in order.
+
+        Raises:
+            IKError: An argument is invalid.
+        """
+        if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
+            raise IKError(f"threads must be a whole number above 0, not {threads!r}")
+        kernel, checker, options = self._kernel, self._checker(avoid_collisions), SolveOptions(**limits)
+        goals = kernel.check_targets(targets, True)
+        seeds, roots = kernel.check_seed(seed, len(goals)), kernel.check_root(T_world_root, len(goals))
+        goals = self._to_world(goals, frame, seeds, roots)
+        results: list[Any] = [None] * len(goals)
+
+        def seed_and_root(part: int | slice) -> tuple[Array, Array | None]:
+            root = roots if roots is None or roots.ndim == 2 else roots[part]
+            return seeds if seeds.ndim == 1 else seeds[part], root
+
+        def fill(start: int, stop: int) -> None:
+            if checker is None:
+                part = slice(start, stop)
+                results[part] = kernel.solve_slice(goals[part], *seed_and_root(part), options)
+                return
+            for index in range(start, stop):
+                pose, root = seed_and_root(index)
+                results[index] = self._solve(goals[index], pose, pose, root, options, checker)
+
+        run_in_slices(fill, len(goals), _TARGETS_WORTH_A_THREAD, threads)
+        return results
+
+    def solve_path(
+        self,
+        targets: ArrayLike,
+        seed: ArrayLike | None = None,
+        T_world_root: ArrayLike | None = None,
+        *,
+        frame: str | None = None,
+        avoid_collisions: bool | CollisionChecker = False,
+        **limits: Any,
+    ) -> IKPath:
+        """Follow a path of targets, solving each from the answer before it.
+
+        The path stops at the first target that would need a restart, so the pose never jumps to another
+        branch. The bases stay where the seed has them throughout.
+
+        Args:
+            targets: N targets, each in a form that `solve` takes.
+            seed: The pose to start from, of shape (joints,). By default it is the standard pose.
+            T_world_root: The root's pose at the seed, as for `solve`.
+            frame: As for `solve`. Every target is given in this frame as it stands at the seed.
+            avoid_collisions: As for `solve`. Each pose is checked, but not the motion between two.
+            **limits: The tolerances and budgets of `solve`, but for `max_restarts`, for each target.
+
+        Returns:
+            The poses that were reached, and why the path stopped if it did.
+
+        Raises:
+            IKError: An argument is invalid.
+        """
+        if "max_restarts" in limits:
+            raise IKError("a path never restarts, so it takes no max_restarts")
+        kernel, checker, options = (
+            self._kernel,
+            self._checker(avoid_collisions),
+            SolveOptions(**limits, max_restarts=0),
+        )
+        stance, root = kernel.check_seed(seed), kernel.check_root(T_world_root)
+        results, q = [], stance
+        for goal in self._to_world(kernel.check_targets(targets, True), frame, stance, root):
+            result = self._solve(goal, q, stance, root, options, checker)
+            results.append(result)
+            if result.reason is Reason.NOT_ON_SEED_BRANCH:
+                anywhere = kernel.solve(
+                    goal, q, root, SolveOptions(**limits)._replace(max_joint_step=None), stance
+                )
+                if anywhere.reason is Reason.OUT_OF_REACH:
+                    amend(result, Reason.OUT_OF_REACH, result.iterations, False)
+            if not result.success:
+                break
+            q = result.q
+        reached = [result for result in results if result.success]
+        return IKPath(
+            tuple(results),
+            np.array([result.q for result in reached]).reshape(len(reached), len(stance)),
+            np.array([result.T_world_root for result in reached]).reshape(-1, 4, 4),
+        )
+
+    def _solve(
+        self,
+        goal: Array,
+        seed: Array,
+        stance: Array,
+        root: Array | None,
+        limits: SolveOptions,
+        checker: CollisionChecker | None,
+    ) -> IKResult:
+        def solve_from(start: Array, limits: SolveOptions) -> IKResult:
+            return self._kernel.solve(goal, seed, root, limits, stance, start)
+
+        if goal.shape == (1, 4, 4):
+            goal = goal[0]
+        began, found = time.monotonic(), solve_from(seed, limits)
+        return found if checker is None else avoid(found, solve_from, checker, self._plan, limits, began)
+
+    def _to_world(self, goals: Array, frame: str | None, seeds: Array, root: Array | None) -> Array:
+        if frame is None or frame == "":
+            return goals
+        if root is not None and root.ndim == 3:
+            seeds = np.broadcast_to(seeds, (len(root), seeds.shape[-1]))
+        T_world_frame = self.body.frame_pose(find_frame(self.body, frame, "frame").name, seeds, root)
+        return (T_world_frame[:, None] if seeds.ndim == 2 else T_world_frame) @ goals
+
+    def _check_chain(self) -> None:
+        plan, effector = self._plan, self._plan.effectors[0]
+        if len(plan.effectors) > 1 or effector.weights.tolist() != [1, 1, 1, 0, 0, 0]:
+            raise IKError(
+                f"method '{self.method}' places the origin of one link from one base, without weights; "
+                f"this request moves {', '.join(self.links)} and holds {', '.join(self.bases)}",
+                Reason.UNSUITABLE_CHAIN,
+            )
+        if self.method == "two_link" and effector.can_move:
+            ranges = [plan.ranges[slot] for slot in plan.slots]
+            values = [min(max(each.hint, each.lower), each.upper) for each in ranges]
+            lower = [
+                each.lower if each.may_move else value for each, value in zip(ranges, values, strict=True)
+            ]
+            upper = [
+                each.upper if each.may_move else value for each, value in zip(ranges, values, strict=True)
+            ]
+            chain = ChainKernel(plan.steps, values, lower, upper, effector.T_step_frame[:3, 3], ORIGIN)
+            refusal = chain.solve_two_link(POSITION_TOLERANCE)
+            if refusal:
+                path = f"the path from '{self.bases[0]}' to '{effector.name}'"
+                raise IKError(f"{path} is no two-link chain: {refusal}", Reason.UNSUITABLE_CHAIN)
