@@ -13,6 +13,7 @@ on the demo model.
 import argparse
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -163,7 +164,7 @@ def reference_chains():
         if model := reference(path, path):
             yield body_tools.load(model.path), chains
         else:
-            print_skipped(f"{len(chains)} chains", path)
+            print_skipped(f"the chains of {Path(path).stem}", path)
 
 
 def more_chains():
