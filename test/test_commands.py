@@ -50,6 +50,25 @@ def test_fk_equals_the_expected_one(capsys, model):
         assert_allclose(frames[name]["position"], pose["position"], atol=1e-9)
 
 
+def test_jacobian_of_an_arm_worked_out_by_hand(tmp_path, capsys):
+    arm = str(saved(tmp_path, "arm.body", ARM))
+    assert main(["jacobian", arm, "LOWER", "--root", "1,2,3,0,0,1,0", "--floating", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    columns = dict(zip(found["columns"], zip(*found["jacobian"], strict=True), strict=True))
+    # Turned by half a turn, the arm points along -X, and the slide is 30 degrees off that.
+    assert_allclose(columns["shoulder"], [0, 0, -0.3, 0, -1, 0], atol=1e-12)
+    assert_allclose(columns["slide"], [-(0.75**0.5), -0.5, 0, 0, 0, 0], atol=1e-12)
+    assert_allclose(columns["root wz"], [0, -0.3, 0, 0, 0, 1], atol=1e-12)
+    assert main(["jacobian", arm, "center_of_mass"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[1].split() == ["shoulder", "0.0000", "0.0000", f"{-0.3 / 4.1:.4f}"]
+    assert lines[-1].startswith("1 of the 3 columns")
+    assert main(["jacobian", arm, "LOWR"]) == 2
+    assert "did you mean 'LOWER'" in capsys.readouterr().err
+    assert main(["fk", arm, "BASE", "--root", "1,2,3"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split()[1:4] == ["1.0000", "2.0000", "3.0000"]
+
+
 def test_fk_in_degrees_and_in_another_frame(tmp_path, capsys):
     arm = str(saved(tmp_path, "arm.body", ARM))
     assert main(["fk", arm, "LOWER", "--relative-to", "BASE", "-j", "shoulder=90deg"]) == 0

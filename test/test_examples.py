@@ -43,6 +43,7 @@ PRINTS = {
     ],
     "inspect_model.py": ["31 links, 30 joints", r"L_KNEE +0\.70 rad", "'head_camera' is on HEAD", r"0\.25 m"],
     "inverse_kinematics.py": ["Step: solved", "L_KNEE", r"0\.050 m above the floor", "Leap: out_of_reach"],
+    "jacobians.py": [r"at 0\.23 m/s", r"takes 1\.9 N m", r"\(3, 36\)", r"\(1000, 6, 30\)"],
     "obstacles.py": [r"down: \[\]\nArm up: \[\]", r"L_\w+ meets shelf/board at 4\d%", "farther off: None"],
     "render.py": ["shows HEAD"],
     "ros_client.py": [r"0\.837 m high", r"solved, with the waist at 0\.757 m", "check_collisions: free"],

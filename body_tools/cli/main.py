@@ -17,6 +17,7 @@ COMMANDS = {
     "info": "summarise a model",
     "check": "list every problem in a model",
     "fk": "print the poses of links and frames",
+    "jacobian": "print the Jacobian of a frame or of the centre of mass",
     "ik": "solve inverse kinematics",
     "pairs": "list the link pairs that are checked for collision",
     "collide": "check a pose for collisions",

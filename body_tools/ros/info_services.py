@@ -1,13 +1,14 @@
-"""The services get_body_info, get_standard_pose and compute_fk."""
+"""The services get_body_info, get_standard_pose, compute_fk and compute_jacobian."""
 
 from __future__ import annotations
 
+import array
 import json
 from functools import lru_cache
 from typing import Any
 
 from body_tools_msgs.msg import Foot, IKPreset, JointInfo, LinkGroup
-from body_tools_msgs.srv import ComputeFK, GetBodyInfo, GetStandardPose
+from body_tools_msgs.srv import ComputeFK, ComputeJacobian, GetBodyInfo, GetStandardPose
 
 from body_tools.errors import UnknownNameError
 from body_tools.geometry.transforms import inverse
@@ -28,6 +29,14 @@ def compute_fk(model: ServedModel, request: Any, reply: Any) -> None:
         T_frame_world = inverse(model.frames.world_pose(state, request.frame_id))
         poses = T_frame_world @ poses
     reply.poses = reused_pose_messages(poses)
+    state.report(reply)
+
+
+def compute_jacobian(model: ServedModel, request: Any, reply: Any) -> None:
+    state = model.states.for_request(model.body, request, request.state)
+    jacobian = model.frames.jacobian(state, request.frame, request.floating)
+    reply.joint_names, (reply.rows, reply.columns) = model.body.joint_names, jacobian.shape
+    reply.jacobian = array.array("d", jacobian.tobytes())
     state.report(reply)
 
 
@@ -100,4 +109,5 @@ SERVICES = {
     "get_body_info": (GetBodyInfo, get_body_info),
     "get_standard_pose": (GetStandardPose, get_standard_pose),
     "compute_fk": (ComputeFK, compute_fk),
+    "compute_jacobian": (ComputeJacobian, compute_jacobian),
 }

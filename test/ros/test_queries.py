@@ -52,6 +52,21 @@ def test_any_key_of_the_additional_information(server):
     assert json.loads(server.must("get_body_info", key="walking").value)["step_length"] == 0.25
 
 
+def test_jacobians_are_the_librarys(server):
+    root = matrix_of([1, 2, 3], [1, 2, 3, 4])
+    given = {"state": joint_state(named(BODY, REACHING)), "root_pose": stamped_pose(root).pose}
+    for frame, floating, wanted in [
+        ("r1/l_sole", False, BODY.jacobian("l_sole", REACHING, root)),
+        ("L_WRIST_R", True, BODY.jacobian("L_WRIST_R", REACHING, root, True)),
+        ("center_of_mass", True, BODY.com_jacobian(REACHING, root, True)),
+    ]:
+        reply = server.must("compute_jacobian", frame=frame, floating=floating, **given)
+        assert tuple(reply.joint_names) == BODY.joint_names
+        assert_allclose(np.reshape(reply.jacobian, (reply.rows, reply.columns)), wanted, atol=1e-12)
+    refused = server.call("compute_jacobian", frame="l_sloe")
+    assert not refused.success and "did you mean 'l_sole'" in refused.message
+
+
 def test_fk_of_any_frame_in_any_frame(server):
     frames = ["l_sole", "r1/head_camera_optical", "center_of_mass", "standard_pose/L_WRIST_R"]
     reply = server.must(
