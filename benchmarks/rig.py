@@ -22,9 +22,9 @@ from tf2_msgs.msg import TFMessage
 import body_tools
 from benchmarks.models import sr1_or_demo
 from benchmarks.timing import PROJECT
-from body_tools.ros.conversions import joint_state_message, pose_message
-from body_tools.ros.processes import parameter_arguments, private_ros_environment, running_nodes
-from body_tools.ros.rclpy_private import take_message
+from body_tools.ros.node.processes import parameter_arguments, private_ros_environment, running_nodes
+from body_tools.ros.node.rclpy_private import take_message
+from body_tools.ros.wire.conversions import joint_state_message, pose_message
 
 RATE = 1000
 MODEL = sr1_or_demo()

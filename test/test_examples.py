@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from shared_models import PROJECT
 
-from body_tools.ros.processes import private_ros_environment
+from body_tools.ros.node.processes import private_ros_environment
 
 EXAMPLES = PROJECT / "examples"
 SCRIPTS = sorted(path.name for path in EXAMPLES.glob("*.py"))

@@ -15,6 +15,7 @@ ORDERS = {
         ros cli __main__
     """,
     "body_tools.kinematics": "reasons ik balance",
+    "body_tools.ros": "interface_build wire node tf world rviz services demo launching entry",
     "body_tools.formats": """
         reading syntax rules additional meshes body vrml urdf mesh_library loader inspection scene_file_values
         scene_file export

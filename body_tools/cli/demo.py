@@ -11,7 +11,7 @@ from body_tools.formats import DEMO_MODEL
 from body_tools.model.body import Body
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
-from body_tools.ros.processes import private_ros_environment
+from body_tools.ros.node.processes import private_ros_environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     # The demo publishes joint states, which must never reach a real robot's nodes.
     os.environ.update(private_ros_environment())
     require_ros()
-    from body_tools.ros.demo import run_demo
+    from body_tools.ros.demo.main_job import run_demo
 
     report = run_demo(body, os.path.abspath(arguments.model))
     ik, collisions = report["ik"], report["collisions"]

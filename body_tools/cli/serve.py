@@ -10,7 +10,7 @@ import time
 from body_tools.cli import options
 from body_tools.formats import load
 from body_tools.ros.entry import STOP_SIGNALS, require_ros
-from body_tools.ros.processes import parameter_arguments, running_nodes
+from body_tools.ros.node.processes import parameter_arguments, running_nodes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ import signal
 import sys
 
 from body_tools.ros.interface_build import ensure_interfaces
-from body_tools.ros.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
+from body_tools.ros.node.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
 
 __all__ = [
     "PARENT_VARIABLE",
@@ -32,8 +32,8 @@ def body_state_publisher() -> int:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
     _prepare_process()
-    from body_tools.ros.runner import run_node
-    from body_tools.ros.state_publisher import StatePublisher
+    from body_tools.ros.node.runner import run_node
+    from body_tools.ros.tf.state_publisher import StatePublisher
 
     return run_node(StatePublisher)
 
@@ -45,8 +45,8 @@ def body_query_server() -> int:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
     _prepare_process()
-    from body_tools.ros.query_server import QueryServer
-    from body_tools.ros.runner import run_node
+    from body_tools.ros.node.runner import run_node
+    from body_tools.ros.services.query_server import QueryServer
 
     return run_node(QueryServer)
 
@@ -58,8 +58,8 @@ def body_pose_publisher() -> int:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
     _prepare_process()
-    from body_tools.ros.pose_publisher import PosePublisher
-    from body_tools.ros.runner import run_node
+    from body_tools.ros.node.runner import run_node
+    from body_tools.ros.rviz.pose_publisher import PosePublisher
 
     return run_node(PosePublisher)
 

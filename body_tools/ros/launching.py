@@ -19,8 +19,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 from body_tools.errors import BodyToolsError, InputError
 from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
-from body_tools.ros.lifetime import PARENT_VARIABLE
-from body_tools.ros.rviz_config import rviz_config
+from body_tools.ros.node.lifetime import PARENT_VARIABLE
+from body_tools.ros.rviz.rviz_config import rviz_config
 from launch import LaunchContext, LaunchDescription
 
 _BOOLEANS = ["true", "false", "True", "False"]

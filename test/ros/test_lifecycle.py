@@ -13,7 +13,7 @@ from small_models import ARM, GRIPPER, saved
 from std_msgs.msg import String
 
 import body_tools
-from body_tools.ros import parameters
+from body_tools.ros.node import parameters
 
 BOTH = {"shoulder": 0.3, "slide": 0.1}
 SETTINGS = {
@@ -195,7 +195,8 @@ def test_serve_runs_the_nodes_and_leaves_no_orphan(ros, number):
 
 def test_the_nodes_go_on_where_rclpy_lacks_the_private_calls(ros):
     without = (
-        "import runpy, body_tools.ros.rclpy_private as private; private._NEEDED['WaitSet'] += ('absent',);"
+        "import runpy, body_tools.ros.node.rclpy_private as private;"
+        "private._NEEDED['WaitSet'] += ('absent',);"
         "runpy.run_module('body_tools.ros.entry', run_name='__main__')"
     )
     model = saved(ros.folder, "arm.body", ARM)

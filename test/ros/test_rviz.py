@@ -12,7 +12,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
 import body_tools
-from body_tools.ros.rviz_config import rviz_config
+from body_tools.ros.rviz.rviz_config import rviz_config
 
 BODY = body_tools.load(body_tools.DEMO_MODEL)
 STANDING = named(BODY, BODY.standard_pose)

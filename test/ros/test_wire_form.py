@@ -14,10 +14,10 @@ from shared_models import every_model, matrix_of, must_load
 from tf2_msgs.msg import TFMessage
 
 import body_tools
-from body_tools.ros.joint_state_kernel import MeasuredJoints, Problem
-from body_tools.ros.tf_codec import pack_transforms, unpack_transforms
-from body_tools.ros.tf_kernel import TfStream
-from body_tools.ros.tf_plan import Edge, FrameSwitches, plan_tf
+from body_tools.ros.tf.tf_kernel import TfStream
+from body_tools.ros.tf.tf_plan import Edge, FrameSwitches, plan_tf
+from body_tools.ros.wire.joint_state_kernel import MeasuredJoints, Problem
+from body_tools.ros.wire.tf_codec import pack_transforms, unpack_transforms
 
 BODY = body_tools.load(body_tools.DEMO_MODEL)
 

@@ -1,0 +1,1 @@
+"""The demo, which uses the nodes as any client would."""

@@ -1,0 +1,116 @@
+"""The main job from a client's side: soles in TF, IK, the new pose in TF, and collisions."""
+
+from __future__ import annotations
+
+import tempfile
+from typing import Any
+
+import numpy as np
+import rclpy
+from body_tools_msgs.srv import CheckCollisions, ComputeFK, GetCollisionPairs, GetStandardPose, SolveIK
+from geometry_msgs.msg import PoseStamped
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
+
+from body_tools.errors import BodyToolsError, InputError
+from body_tools.kinematics import joints_above
+from body_tools.model.body import Body
+from body_tools.ros.demo.client import DemoClient
+from body_tools.ros.node.processes import parameter_arguments, running_nodes
+from body_tools.ros.wire.conversions import joint_state_message, transform_of
+
+_PROGRAMS = ("body_state_publisher", "body_query_server")
+# Of the root's height above the soles.
+_CROUCH = 0.1
+# Radians, for each joint of a body with no feet.
+_BEND = 0.3
+
+
+def run_demo(body: Body, model_file: str) -> dict[str, Any]:
+    """Starts the nodes, and returns what they answered, as plain data."""
+    if not body.joints:
+        raise InputError(f"'{body.name}' has no joint for the demo to move")
+    with (
+        tempfile.TemporaryFile() as log,
+        running_nodes(_PROGRAMS, parameter_arguments("model_file", model_file), log) as children,
+    ):
+
+        def check_nodes() -> None:
+            if any(child.poll() is not None for child in children):
+                log.seek(0)
+                raise BodyToolsError(f"a node has ended:\n{log.read().decode(errors='replace')}")
+
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        client = DemoClient(check_nodes)
+        try:
+            return _main_job(client, body)
+        finally:
+            client.destroy_node()
+            rclpy.shutdown()
+
+
+def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
+    root = body.root.name
+    standard = client.call("get_standard_pose", GetStandardPose).pose
+    watched = [sole.name for sole in body.sole_frames] or [_farthest_link(body)]
+    before = client.drive_and_look_up(standard, root, watched)
+
+    lowered_by = None
+    if body.feet:
+        lowered_by = max(round(_CROUCH * max(float(np.linalg.norm(T[:3, 3])) for T in before), 2), 0.01)
+        link, bases, target = root, [foot.link for foot in body.feet], _pose_of(client, root, standard)
+        target.pose.position.z -= lowered_by
+    else:
+        link, bases, target = watched[0], [root], _pose_of(client, watched[0], _bent(body))
+    ik = client.call("solve_ik", SolveIK, link=link, target=target, bases=bases)
+    solution = ik.solution if ik.solution.name else standard
+    after = client.drive_and_look_up(solution, root, watched)
+
+    pairs = client.call("get_collision_pairs", GetCollisionPairs).pairs
+    check = client.call("check_collisions", CheckCollisions, state=solution, find_nearest=True)
+    return {
+        "frames": {
+            name: {"before": T_before[:3, 3], "after": T_after[:3, 3]}
+            for name, T_before, T_after in zip(watched, before, after, strict=True)
+        },
+        "ik": {
+            "link": link,
+            "bases": bases,
+            "lowered_by": lowered_by,
+            "success": ik.success,
+            "message": ik.message,
+            "position_error": ik.position_error,
+            "moved_joints": list(ik.moved_joints),
+            "q": dict(zip(solution.name, solution.position, strict=True)),
+            "T_world_root": transform_of(ik.root_pose, "root_pose"),
+        },
+        "collisions": {
+            "success": check.success,
+            "message": check.message,
+            "pair_count": len(pairs),
+            "colliding": [(pair.first, pair.second) for pair in check.colliding],
+            "nearest": [(near.pair.first, near.pair.second, near.distance) for near in check.nearest],
+        },
+    }
+
+
+def _pose_of(client: DemoClient, link: str, state: JointState) -> PoseStamped:
+    reply = client.call("compute_fk", ComputeFK, frames=[link], state=state)
+    if not reply.success:
+        raise InputError(reply.message)
+    return PoseStamped(pose=reply.poses[0])
+
+
+def _farthest_link(body: Body) -> str:
+    return max(body.link_names, key=lambda name: len(joints_above(body, name)))
+
+
+def _bent(body: Body) -> JointState:
+    """A pose near the standard one, whose end point is therefore in reach."""
+    bends = [
+        _BEND * (joint.joint_type == "revolute" and joint.joint_name not in body.passive_joint_names)
+        for joint in body.joints
+    ]
+    return joint_state_message(
+        body, np.clip(body.standard_pose + bends, body.lower_limits, body.upper_limits), 0
+    )

@@ -1,0 +1,43 @@
+"""The node body_pose_publisher: the standard pose as joint states, for display without a robot."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from sensor_msgs.msg import JointState
+
+from body_tools.ros.node import parameters
+from body_tools.ros.node.dispatch import Dispatcher
+from body_tools.ros.node.model_node import ModelNode
+from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.wire.conversions import joint_state_message
+
+# Long enough for discovery to show a driver that is running already.
+_LISTEN_FIRST = 1.5
+
+
+class PosePublisher(ModelNode):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__("body_pose_publisher", parameters.POSE_PUBLISHER, dispatcher)
+        self.load_first_model()
+        self._publisher = self.create_publisher(JointState, "joint_states", 10)
+        self._silent_until = time.monotonic() + _LISTEN_FIRST
+        self._last_stamp = 0
+        dispatcher.every(1 / self.settings["rate"], self._publish)
+
+    def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
+        self._body = source.load()
+        # The state publisher logs the model's warnings; a second copy would only be noise.
+        return () if first else self._body.warnings
+
+    def _publish(self) -> None:
+        topic = self._publisher.topic_name
+        if self.count_publishers(topic) > 1:
+            if self.may_warn("other publisher", every=30.0):
+                self.get_logger().warning(f"another node publishes {topic}, so this one stays silent")
+            return
+        stamp, body = self.now(), self._body
+        if time.monotonic() >= self._silent_until and stamp != self._last_stamp:
+            self._last_stamp = stamp
+            self._publisher.publish(joint_state_message(body, body.standard_pose, stamp))

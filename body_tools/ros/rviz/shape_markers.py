@@ -1,0 +1,129 @@
+"""A scene renderer that makes RViz markers, each locked to its node's frame."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import math
+
+import numpy as np
+from geometry_msgs.msg import Point
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, UVCoordinate
+
+from body_tools.geometry.appearance import Appearance, Texture
+from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
+from body_tools.geometry.shading import texture_coordinates
+from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.transforms import Array, is_rigid, rotation_from_rpy, transform, transform_points
+from body_tools.ros.wire.conversions import fill_pose
+from body_tools.scene import Placement, ResourceManager
+
+Rgba = tuple[float, float, float, float]
+
+# Our cylinders lie along Y, and RViz's along Z.
+_T_SHAPE_CYLINDER = transform(rotation=rotation_from_rpy(-math.pi / 2, 0, 0))
+_PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
+_SWELL = 1.04
+
+
+def new_marker(
+    frame: str, namespace: str, number: int, kind: int, color: Rgba, size: tuple[float, ...] = (1.0, 1.0, 1.0)
+) -> Marker:
+    """A zero stamp has RViz use the frame's latest transform."""
+    marker = Marker(ns=namespace, id=number, type=kind, frame_locked=True, color=_color(*color))
+    marker.header.frame_id = frame
+    marker.scale.x, marker.scale.y, marker.scale.z = map(float, size)
+    return marker
+
+
+def swell(marker: Marker) -> Marker:
+    """Grows a marker a little about its middle, so that it covers the shape that it copies."""
+    marker.scale.x, marker.scale.y, marker.scale.z = (
+        _SWELL * size for size in (marker.scale.x, marker.scale.y, marker.scale.z)
+    )
+    if marker.points:
+        points = np.array([(point.x, point.y, point.z) for point in marker.points])
+        # A triangle list's pose is the identity.
+        fill_pose(marker.pose, transform((1 - _SWELL) * (points.min(axis=0) + points.max(axis=0)) / 2))
+    return marker
+
+
+class MarkerRenderer:
+    """Collects `markers`. With a `color`, every shape has that one and no texture.
+
+    A tree that is not in TF is drawn in `one_frame`, which then stands for the tree's world.
+    """
+
+    def __init__(
+        self,
+        frame_prefix: str,
+        namespace: str,
+        resources: ResourceManager,
+        color: Rgba | None = None,
+        one_frame: str = "",
+    ) -> None:
+        self._one_frame = one_frame
+        self._prefix, self._namespace, self._resources, self._color = (
+            frame_prefix,
+            namespace,
+            resources,
+            color,
+        )
+        self.markers: list[Marker] = []
+
+    def draw_shape(self, shape: Shape, placement: Placement, /) -> None:
+        look, solid, T = shape.appearance or _PLAIN, shape.geometry, shape.transform
+        red, green, blue = np.clip(np.add(look.diffuse, look.emissive), 0, 1).tolist()
+        color = self._color or (red, green, blue, 1 - look.transparency)
+        texture = None if self._color else look.texture
+
+        def add(kind: int, size: tuple[float, ...], T_node_marker: Array) -> Marker:
+            frame = self._one_frame or self._prefix + placement.name
+            self.markers.append(new_marker(frame, self._namespace, len(self.markers), kind, color, size))
+            T_frame_marker = placement.T_world_node @ T_node_marker if self._one_frame else T_node_marker
+            fill_pose(self.markers[-1].pose, T_frame_marker)
+            return self.markers[-1]
+
+        plain = texture is None and is_rigid(T)
+        if plain and isinstance(solid, Box) and min(solid.size) > 0:
+            add(Marker.CUBE, solid.size, T)
+        elif plain and isinstance(solid, Sphere):
+            add(Marker.SPHERE, (2 * solid.radius,) * 3, T)
+        elif plain and isinstance(solid, Cylinder) and solid.top and solid.bottom:
+            add(Marker.CYLINDER, (2 * solid.radius, 2 * solid.radius, solid.height), T @ _T_SHAPE_CYLINDER)
+        elif plain and isinstance(solid, Capsule) and solid.height > 0:
+            add(Marker.CYLINDER, (2 * solid.radius, 2 * solid.radius, solid.height), T @ _T_SHAPE_CYLINDER)
+            for end in (-0.5, 0.5):
+                add(Marker.SPHERE, (2 * solid.radius,) * 3, T @ transform((0, end * solid.height, 0)))
+        elif len(shape.tessellate().faces):
+            self._fill_triangles(add(Marker.TRIANGLE_LIST, (1, 1, 1), transform()), shape, texture)
+
+    def _fill_triangles(self, marker: Marker, shape: Shape, texture: Texture | None) -> None:
+        assert not isinstance(shape.geometry, MeshFile)
+        mesh = shape.tessellate()
+        # A mirror turns the triangles inside out.
+        order = [0, 2, 1] if np.linalg.det(shape.transform[:3, :3]) < 0 else [0, 1, 2]
+        points = [
+            Point(x=x, y=y, z=z) for x, y, z in transform_points(shape.transform, mesh.vertices).tolist()
+        ]
+        marker.points = [points[index] for index in mesh.faces[:, order].ravel().tolist()]
+        if texture and (image := self._resources.image(texture.path)) is not None:
+            from PIL import Image
+
+            png = io.BytesIO()
+            Image.fromarray(image).save(png, "PNG")
+            # RViz keeps textures by this name.
+            marker.texture_resource = f"embedded://{hashlib.sha256(png.getvalue()).hexdigest()}.png"
+            marker.texture.format, marker.texture.data = "png", png.getvalue()
+            corners = texture_coordinates(shape.geometry, texture)[:, order].reshape(-1, 2)
+            marker.uv_coordinates = [UVCoordinate(u=s, v=1 - t) for s, t in corners.tolist()]
+        elif mesh.colors is not None and self._color is None:
+            marker.colors = [
+                _color(*rgb, marker.color.a) for rgb in mesh.colors[:, order].reshape(-1, 3).tolist()
+            ]
+
+
+def _color(*rgba: float) -> ColorRGBA:
+    red, green, blue, alpha = map(float, rgba)
+    return ColorRGBA(r=red, g=green, b=blue, a=alpha)

@@ -1,0 +1,77 @@
+"""The services that shift the centre of mass and the stance, and those that ask about the support."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from body_tools_msgs.srv import GetSupport, GetZMPTarget, MoveCenterOfMass, SetStanceWidth
+
+from body_tools.errors import InputError
+from body_tools.geometry.transforms import Array, inverse, transform_points
+from body_tools.ros.services.ik_services import fill_answer, seed_and_options
+from body_tools.ros.wire.conversions import nanoseconds_of, point_message, position_of
+from body_tools.ros.world.robot_state import RobotState
+from body_tools.ros.world.served_model import ServedModel
+
+
+def move_center_of_mass(model: ServedModel, request: Any, reply: Any) -> None:
+    state, options = seed_and_options(model, request, model.balance.required_joints)
+    header, point = request.point.header, position_of(request.point.point, "point")
+    point_is_given = any(point) or bool(header.frame_id)
+    over = model.frames.own_name(request.over) or ("point" if point_is_given else "middle")
+    if over == "point":
+        T_world_frame = model.frames.world_pose(state, header.frame_id, nanoseconds_of(header.stamp))
+        place: str | Array = transform_points(T_world_frame, point)
+    elif point_is_given:
+        raise InputError(f"the request has both a point and over: '{request.over}'")
+    else:
+        place = over
+    feet = _feet(model, request)
+    fill_answer(
+        reply,
+        state,
+        model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options),
+    )
+
+
+def set_stance_width(model: ServedModel, request: Any, reply: Any) -> None:
+    state, options = seed_and_options(model, request, model.balance.required_joints)
+    feet = _feet(model, request)
+    result = model.balance.set_stance_width(request.width, state.q, state.T_world_root, feet=feet, **options)
+    fill_answer(reply, state, result)
+
+
+def get_zmp_target(model: ServedModel, request: Any, reply: Any) -> None:
+    state, T_frame_world = _state_and_frame(model, request)
+    under = model.frames.own_name(request.under) or "center_of_mass"
+    point = model.balance.zmp_target(under, state.q, state.T_world_root, feet=_feet(model, request))
+    reply.point = point_message(transform_points(T_frame_world, point))
+    state.report(reply)
+
+
+def get_support(model: ServedModel, request: Any, reply: Any) -> None:
+    state, T_frame_world = _state_and_frame(model, request)
+    support = model.balance.support(state.q, state.T_world_root, feet=_feet(model, request))
+    points = transform_points(T_frame_world, [support.center_of_mass, support.projection, *support.polygon])
+    reply.center_of_mass, reply.projection, *reply.polygon = map(point_message, points)
+    reply.normal.x, reply.normal.y, reply.normal.z = (T_frame_world[:3, :3] @ support.normal).tolist()
+    reply.feet, reply.margin = support.feet, float(support.margin)
+    state.report(reply)
+
+
+def _feet(model: ServedModel, request: Any) -> list[str] | None:
+    return [model.frames.own_name(name) for name in request.feet] or None
+
+
+def _state_and_frame(model: ServedModel, request: Any) -> tuple[RobotState, Array]:
+    state = model.states.for_request(model.body, request, request.state)
+    model.states.require(state, model.balance.required_joints)
+    return state, inverse(model.frames.world_pose(state, request.frame_id))
+
+
+SERVICES = {
+    "move_center_of_mass": (MoveCenterOfMass, move_center_of_mass),
+    "set_stance_width": (SetStanceWidth, set_stance_width),
+    "get_zmp_target": (GetZMPTarget, get_zmp_target),
+    "get_support": (GetSupport, get_support),
+}

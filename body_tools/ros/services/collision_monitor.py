@@ -1,0 +1,72 @@
+"""Publishes the least distance and the pairs within a margin, from the latest joint states."""
+
+from __future__ import annotations
+
+import math
+
+from body_tools_msgs.msg import CollisionStatus
+from visualization_msgs.msg import Marker, MarkerArray
+
+from body_tools.geometry.transforms import IDENTITY, inverse
+from body_tools.ros.node.model_node import ModelNode
+from body_tools.ros.rviz.shape_markers import new_marker
+from body_tools.ros.services.collision_services import distance_message
+from body_tools.ros.wire.conversions import RequestError, stamp_message
+from body_tools.ros.world.served_model import ServedModel
+
+_COLORS = {
+    CollisionStatus.COLLIDING: (1.0, 0.1, 0.1, 1.0),
+    CollisionStatus.NEAR: (1.0, 0.7, 0.0, 1.0),
+    CollisionStatus.CLEAR: (0.2, 0.8, 0.3, 1.0),
+}
+
+
+class CollisionMonitor:
+    def __init__(self, node: ModelNode) -> None:
+        self._node, self._margin = node, node.settings["monitor_margin"]
+        self._status = node.create_publisher(CollisionStatus, "collision_status", 10)
+        self._markers = node.create_publisher(MarkerArray, "collision_markers", 1)
+
+    def publish(self, model: ServedModel) -> None:
+        status = CollisionStatus(distance=math.nan)
+        status.header.frame_id = model.states.world_frame or self._node.frame_prefix + model.body.root.name
+        status.header.stamp = stamp_message(self._node.now())
+        try:
+            self._check(model, status)
+        except Exception as error:
+            status.state = (
+                CollisionStatus.STALE if isinstance(error, RequestError) else CollisionStatus.FAILED
+            )
+            status.message, status.distance, status.pairs = self._node.explain(error), math.nan, []
+        self._status.publish(status)
+        if self._markers.get_subscription_count():
+            self._markers.publish(MarkerArray(markers=_markers(status)))
+
+    def _check(self, model: ServedModel, status: CollisionStatus) -> None:
+        checker = model.world.checker()
+        # Before the joint states are read, since reading the meshes can take long enough to age them.
+        checker.prepare()
+        state = model.states.current(model.body)
+        model.states.require(state, checker.needed_joints, always=True)
+        near = checker.within(state.q, self._margin, state.T_world_root)
+        status.state = CollisionStatus.NEAR if near else CollisionStatus.CLEAR
+        if not near and (nearest := checker.nearest(state.q, state.T_world_root)):
+            near = [nearest]
+        status.distance = near[0].distance if near else math.inf
+        if status.distance <= 0:
+            status.state = CollisionStatus.COLLIDING
+        T_frame_world = IDENTITY if model.states.world_frame else inverse(state.T_world_root)
+        status.pairs = [distance_message(pair, T_frame_world) for pair in near]
+        status.header.stamp = stamp_message(state.stamp)
+
+
+def _markers(status: CollisionStatus) -> list[Marker]:
+    """A dot at each nearest point, and a line between the two of a pair. Nothing is shown when stale."""
+    markers = []
+    for number, (kind, size) in enumerate(((Marker.SPHERE_LIST, 0.012), (Marker.LINE_LIST, 0.003))):
+        color = _COLORS.get(status.state, (0.0, 0.0, 0.0, 0.0))
+        marker = new_marker(status.header.frame_id, "nearest_points", number, kind, color, (size, size, size))
+        marker.points = [point for pair in status.pairs for point in (pair.first_point, pair.second_point)]
+        marker.action = Marker.ADD if marker.points else Marker.DELETE
+        markers.append(marker)
+    return markers

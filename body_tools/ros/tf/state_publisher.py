@@ -1,0 +1,135 @@
+"""The node body_state_publisher: joint states in, TF out."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import NamedTuple
+
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from body_tools.errors import BodyToolsError
+from body_tools.model.body import Body
+from body_tools.ros.node import parameters
+from body_tools.ros.node.dispatch import Dispatcher
+from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_options
+from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.scheduling import ask_for_short_slices
+from body_tools.ros.node.worker import call_in_process
+from body_tools.ros.tf.attitude import AttitudeFeed
+from body_tools.ros.tf.driver_health import DriverHealth
+from body_tools.ros.tf.tf_kernel import TfStream
+from body_tools.ros.tf.tf_model import describe, load_tf_model
+from body_tools.ros.tf.tf_plan import FrameSwitches
+from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
+from body_tools.ros.wire.tf_codec import pack_transforms
+
+_ZERO_STAMP = bytes(8)
+# How long another thread may keep the interpreter from TF. Python's default is 5 ms.
+_SWITCH_INTERVAL = 1e-4
+
+
+class _Running(NamedTuple):
+    """What a reload replaces, all at once."""
+
+    body: Body
+    measured: MeasuredJoints
+    stream: TfStream
+
+
+class StatePublisher(ModelNode):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__("body_state_publisher", parameters.STATE_PUBLISHER, dispatcher)
+        settings = self.settings
+        self._switches = FrameSwitches(
+            **{f.name: settings[f"publish_{f.name}"] for f in fields(FrameSwitches)}
+        )
+        throttled = settings["publish_frequency"] and not settings["ignore_timestamp"]
+        self._period = 1 / settings["publish_frequency"] if throttled else 0.0
+        self._tf = self.create_publisher(TFMessage, "/tf", QoSProfile(depth=100))
+        self._tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._description = None
+        if settings["publish_robot_description"]:
+            self._description = self.create_publisher(String, "robot_description", LATCHED)
+        self._describing = threading.Lock()
+        self._health = DriverHealth(self, settings["max_state_age"])
+        self._attitude = None
+        if self._switches.base_footprint and (settings["imu_topic"] or settings["odometry_topic"]):
+            self._attitude = AttitudeFeed(self, settings["imu_topic"], settings["odometry_topic"])
+        self.load_first_model()
+        dispatcher.stream(self, JointState, "joint_states", self._on_joint_state, **joint_state_options())
+        dispatcher.every(1.0, self._look_after)
+
+    def started(self) -> None:
+        ask_for_short_slices()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        # The collector runs only in `_look_after`, and only over the few objects made from here on.
+        gc.disable()
+        gc.freeze()
+
+    def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
+        arguments = source, self.frame_prefix, self._switches
+        model = load_tf_model(*arguments) if first else call_in_process(load_tf_model, *arguments)
+        body, plan = model.body, model.plan
+        measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
+        max_age, rest = self.settings["max_state_age"], self.settings["rest_passive_joints"]
+        stream = TfStream(body, plan, measured, self._period, max_age, rest)
+        if not first:
+            measured.adopt(self._running.measured)
+        self._running: _Running = _Running(body, measured, stream)
+        self._has_footprint = plan.base_footprint is not None
+        # The topic keeps one message, so that message holds every static frame.
+        self._tf_static.publish(pack_transforms(plan.static, self.now()))
+        if self._description is not None:
+            threading.Thread(target=self._describe, args=(source, body), daemon=True).start()
+        for note in plan.notes:
+            self.get_logger().info(note)
+        self.get_logger().info(f"{body.name}: {len(plan.moving)} moving and {len(plan.static)} static frames")
+        return model.warnings
+
+    def _on_joint_state(self, message: bytes) -> None:
+        body, measured, stream = self._running
+        stamp_if_zero = self.now() if message[4:12] == _ZERO_STAMP else 0
+        problems = measured.update(message, time.monotonic_ns(), stamp_if_zero)
+        if self._attitude is not None:
+            self._attitude.feed(body, stream)
+        if (transforms := stream.pack()) is not None:
+            self._tf.publish(transforms)
+        if problems:
+            self._health.note(problems, message)
+
+    def _look_after(self) -> None:
+        body, measured, stream = self._running
+        self._health.warn(body)
+        self._health.report(body, measured)
+        unlevelled = self._has_footprint and measured.message_count and not stream.attitude_used
+        if self._attitude is not None and unlevelled and self.may_warn("attitude"):
+            self.get_logger().warning(
+                f"base_footprint is levelled by the supporting sole, not by {self._attitude.topic}: "
+                f"{self._attitude.problem}"
+            )
+        gc.collect()
+
+    def _describe(self, source: ModelSource, body: Body) -> None:
+        """A URDF goes out as it came. Any other model is converted in another process."""
+        assert self._description is not None
+        with self._describing:
+            if body is not self._running.body:
+                return
+            try:
+                text, warnings = (body.urdf, []) if body.urdf else call_in_process(describe, source)
+            except BodyToolsError as error:
+                if not self.dispatcher.stopping.is_set():
+                    self.get_logger().error(f"robot_description is not published: {self.explain(error)}")
+                return
+            if body is self._running.body and not self.dispatcher.stopping.is_set():
+                self._description.publish(String(data=text))
+                for warning in warnings:
+                    self.get_logger().warning(f"robot_description: {warning}")

@@ -1,0 +1,35 @@
+"""What the state publisher needs of a model. It imports no ROS, so that a worker process can make it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from body_tools.model.body import Body
+from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.tf.tf_plan import FrameSwitches, TfPlan, plan_tf
+
+
+@dataclass(frozen=True)
+class TfModel:
+    """`body` has no shapes and no free-form information, so that it is quick to pass and to keep."""
+
+    body: Body
+    plan: TfPlan
+    warnings: tuple[str, ...]
+
+
+def load_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> TfModel:
+    full = source.load()
+    links = [replace(link, visual_shapes=(), collision_shapes=(), info={}) for link in full.links]
+    body = Body(
+        full.name, links, full.devices, additional=replace(full.additional, values={}), urdf=full.urdf
+    )
+    return TfModel(body, plan_tf(body, prefix, switches), tuple(map(str, full.warnings)))
+
+
+def describe(source: ModelSource) -> tuple[str, list[str]]:
+    """The model as URDF for RViz, and warnings about it. This reads and converts meshes."""
+    from body_tools.formats.export import robot_description
+
+    description = robot_description(source.load())
+    return description.text, [str(warning) for warning in description.warnings]

@@ -1,0 +1,1 @@
+"""Messages in their wire form, and conversions between messages and arrays."""

@@ -1,0 +1,118 @@
+"""Where a request's frames are: the body's own in the queried pose, and any other through TF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from body_tools.diagnostics import describe_choices
+from body_tools.errors import InputError, UnknownNameError
+from body_tools.geometry.transforms import IDENTITY, Array, transform
+from body_tools.kinematics import joints_above
+from body_tools.model.body import Body
+from body_tools.ros.node.model_node import ModelNode
+from body_tools.ros.tf.tf_kernel import footprint_of
+from body_tools.ros.tf.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
+from body_tools.ros.wire.conversions import RequestError
+from body_tools.ros.world.robot_state import RobotState, StateSource
+
+_MOST_CACHED_CHOICES = 64
+
+
+class _Choice(NamedTuple):
+    """The frames that a request names. `computed` has the places of those that ride on no link."""
+
+    joints: tuple[str, ...]
+    links: NDArray[np.intp]
+    Ts_link_frame: Array
+    computed: list[tuple[int, str]]
+
+
+class QueryFrames:
+    """The frames of one body. Names here are without the prefix; a `frame_id` has it, as in TF."""
+
+    def __init__(self, node: ModelNode, states: StateSource, body: Body) -> None:
+        self._states, self._body, self._prefix = states, body, node.frame_prefix
+        self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings["publish_base_link"]))
+        self._choose = lru_cache(_MOST_CACHED_CHOICES)(self._make_choice)
+        # The links whose joints place each frame.
+        self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
+        if node.settings["publish_base_link"]:
+            self._links["base_link"] = ()
+        if body.mass > 0:
+            self._links["center_of_mass"] = [link.name for link in body.links if link.mass]
+        if self._plan.base_footprint:
+            self._links["base_footprint"] = [foot.link for foot in body.feet]
+        self._links.update({name: [frame.link] for name, frame in body.frames.items()})
+
+    def own_name(self, name: str) -> str:
+        """A link or frame that a request names, less the prefix if it has that."""
+        return name if name in self._links else name.removeprefix(self._prefix)
+
+    def own_poses(self, state: RobotState, names: tuple[str, ...]) -> Array:
+        """Each of the body's own frames in the world."""
+        chosen = self._choose(names)
+        self._states.require(state, chosen.joints)
+        poses: Array = self._body.fk(state.q, state.T_world_root)[chosen.links] @ chosen.Ts_link_frame
+        for index, name in chosen.computed:
+            poses[index] = self._computed_pose(state, name)
+        return poses
+
+    def jacobian(self, state: RobotState, asked: str, floating: bool) -> Array:
+        """Return the Jacobian of one of the model's frames, or of the centre of mass."""
+        body, name = self._body, self.own_name(asked)
+        if name == "center_of_mass" and name not in body.frames:
+            jacobian = body.com_jacobian(state.q, state.T_world_root, floating)
+        else:
+            jacobian = body.jacobian(name, state.q, state.T_world_root, floating)
+        self._states.require(state, self._choose((name,)).joints)
+        return jacobian
+
+    def world_pose(self, state: RobotState, frame_id: str, stamp: int = 0) -> Array:
+        """`T_world_frame`. The stamp matters only for a frame that is not the body's own."""
+        world, outside = self._states.world_frame, self._states.outside
+        if frame_id in ("", world):
+            return IDENTITY
+        if frame_id.startswith(self._prefix) and (name := frame_id[len(self._prefix) :]) in self._links:
+            T_world_frame: Array = self.own_poses(state, (name,))[0]
+            return T_world_frame
+        if stamp < 0:
+            raise InputError("the stamp is negative")
+        try:
+            if world:
+                return outside.look_up(world, frame_id, stamp)
+            return state.T_world_root @ outside.look_up(self._prefix + self._body.root.name, frame_id, stamp)
+        except RequestError as error:
+            if error.reason != "unknown_frame":
+                raise
+            choices = describe_choices(frame_id, (self._prefix + name for name in self._body.frames))
+            cause = f"unknown frame '{frame_id}': {error} (this body's frames: {choices})"
+            raise RequestError(error.reason, cause) from None
+
+    def _make_choice(self, asked: tuple[str, ...]) -> _Choice:
+        body, names = self._body, [self.own_name(name) for name in asked]
+        for name in names:
+            if name not in self._links:
+                raise UnknownNameError("frame", name, body.frames)
+        frames = [body.frames.get(name, body.frames[body.root.name]) for name in names]
+        return _Choice(
+            joints_above(body, {link for name in names for link in self._links[name]}),
+            np.array([body.link_index(frame.link) for frame in frames]),
+            np.array([frame.T_link_frame for frame in frames]),
+            [(index, name) for index, name in enumerate(names) if name not in body.frames],
+        )
+
+    def _computed_pose(self, state: RobotState, name: str) -> Array:
+        body, T_world_root = self._body, state.T_world_root
+        if name == "base_link":
+            return T_world_root
+        if name == "center_of_mass":
+            return transform(body.center_of_mass(state.q, T_world_root), T_world_root[:3, :3])
+        if name == "base_footprint":
+            up = T_world_root[2, :3].tolist() if self._states.world_frame else None
+            return T_world_root @ footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
+        return body.frame_pose(name.removeprefix(STANDARD_POSE_PREFIX), body.standard_pose, T_world_root)
