@@ -151,7 +151,7 @@ class Network:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._clients, self._publishers = {}, {}
-        self._may_exit = False
+        self._may_exit, self._stopped = False, []
 
     def __enter__(self):
         return self
@@ -186,7 +186,9 @@ class Network:
         """Spins until `condition()` is true, and returns its value."""
         deadline = time.monotonic() + PATIENCE
         while not (value := condition()):
-            ended = not self._may_exit and any(process.poll() is not None for process in self.processes)
+            ended = not self._may_exit and any(
+                process.poll() is not None for process in self.processes if process not in self._stopped
+            )
             if ended or time.monotonic() > deadline:
                 logs = "\n".join(process.log for process in self.processes)
                 raise AssertionError(f"waited in vain for {what or condition}\n{logs}")
@@ -196,6 +198,12 @@ class Network:
     def spin(self, seconds):
         end = time.monotonic() + seconds
         self.wait(lambda: time.monotonic() > end)
+
+    def stop(self, process, number=signal.SIGTERM):
+        """The exit status after a signal."""
+        self._stopped.append(process)
+        process.send_signal(number)
+        return process.wait(PATIENCE)
 
     def stop_without_orphans(self, process, number):
         """The exit status, once its children have ended too. Ctrl-C goes to the whole group."""

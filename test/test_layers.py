@@ -15,14 +15,18 @@ ORDERS = {
         ros cli __main__
     """,
     "body_tools.kinematics": "reasons ik balance",
-    "body_tools.ros": "interface_build wire node tf world rviz services demo launching entry",
+    "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",
     "body_tools.formats": """
         reading syntax rules additional meshes body vrml urdf mesh_library loader inspection scene_file_values
         scene_file export
     """,
 }
 # These import by name, so that only what is used is loaded. Nothing that they load may import them back.
-IMPORT_BY_NAME = {"body_tools": "body_tools.", "body_tools.cli.main": "body_tools.cli."}
+IMPORT_BY_NAME = {
+    "body_tools": "body_tools.",
+    "body_tools.cli.main": "body_tools.cli.",
+    "body_tools.ros.entry": "body_tools.ros.",
+}
 
 # This also finds imports inside a function or under TYPE_CHECKING.
 IMPORT = re.compile(

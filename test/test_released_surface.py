@@ -52,6 +52,7 @@ def test_the_source_of_the_nodes_spells_every_released_name():
     """This is as much of the test above as can run without ROS."""
     source = "".join(path.read_text() for path in PROJECT.glob("body_tools/ros/**/*.py"))
     spelt = set(re.findall(r'["/](\w+)(?=")', source))
+    spelt |= set(re.findall(r"(\w+): \S+ = setting\(", source))
     assert [name for name in RELEASED["nodes"] if re.split(r"[ /.]", name)[-1] not in spelt] == []
 
 

@@ -11,6 +11,7 @@ from body_tools.cli import options
 from body_tools.formats import load
 from body_tools.ros.entry import STOP_SIGNALS, require_ros
 from body_tools.ros.node.processes import parameter_arguments, running_nodes
+from body_tools.ros.node_table import POSE_PUBLISHER, USUAL_NODES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         # One clear error for a bad model, and not one from each node.
         load(arguments.model)
         require_ros()
-        programs = ["body_state_publisher", "body_query_server"]
-        programs += ["body_pose_publisher"] if arguments.standard_pose else []
+        programs = [kind.name for kind in USUAL_NODES]
+        programs += [POSE_PUBLISHER.name] if arguments.standard_pose else []
         # MODEL goes last, so that a copy of config/body_tools.yaml does not blank it.
         model = parameter_arguments("model_file", os.path.abspath(arguments.model))
         with running_nodes(programs, [*arguments.ros_args, "--ros-args", *model]) as children:

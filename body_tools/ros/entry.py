@@ -1,4 +1,4 @@
-"""The entry points of the nodes' processes. Each reads its ROS arguments from `sys.argv`.
+"""The entry points of the nodes' processes. Each reads `[MODEL] [--ros-args ...]` from `sys.argv`.
 
 This module imports little, so that a process can handle a stop signal as soon as it starts.
 """
@@ -9,9 +9,11 @@ import importlib.util
 import os
 import signal
 import sys
+from typing import Any
 
 from body_tools.ros.interface_build import ensure_interfaces
 from body_tools.ros.node.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
+from body_tools.ros.node_table import NODES, POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, NodeKind
 
 __all__ = [
     "PARENT_VARIABLE",
@@ -31,11 +33,7 @@ def body_state_publisher() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    _prepare_process()
-    from body_tools.ros.node.runner import run_node
-    from body_tools.ros.tf.state_publisher import StatePublisher
-
-    return run_node(StatePublisher)
+    return _run(STATE_PUBLISHER)
 
 
 def body_query_server() -> int:
@@ -44,11 +42,7 @@ def body_query_server() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    _prepare_process()
-    from body_tools.ros.node.runner import run_node
-    from body_tools.ros.services.query_server import QueryServer
-
-    return run_node(QueryServer)
+    return _run(QUERY_SERVER)
 
 
 def body_pose_publisher() -> int:
@@ -57,11 +51,7 @@ def body_pose_publisher() -> int:
     Returns:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
-    _prepare_process()
-    from body_tools.ros.node.runner import run_node
-    from body_tools.ros.rviz.pose_publisher import PosePublisher
-
-    return run_node(PosePublisher)
+    return _run(POSE_PUBLISHER)
 
 
 def generate_types() -> int:
@@ -84,6 +74,20 @@ def require_ros() -> None:
     ensure_interfaces()
 
 
+def _run(kind: NodeKind) -> int:
+    _prepare_process()
+    from body_tools.ros.node.parameters import settings_of
+    from body_tools.ros.node.runner import run_node
+
+    known = {each.name: settings_of(_class(each.settings_class)) for each in NODES}
+    return run_node(_class(kind.node_class), known)
+
+
+def _class(path: str) -> Any:
+    module, _, name = path.partition(":")
+    return getattr(importlib.import_module(f"body_tools.ros.{module}"), name)
+
+
 def _prepare_process() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
@@ -94,5 +98,5 @@ def _prepare_process() -> None:
 
 
 if __name__ == "__main__":
-    programs = (body_state_publisher, body_query_server, body_pose_publisher, generate_types)
-    sys.exit({program.__name__: program for program in programs}[sys.argv.pop(1)]())
+    program, kinds = sys.argv.pop(1), {kind.name: kind for kind in NODES}
+    sys.exit(generate_types() if program == "generate_types" else _run(kinds[program]))

@@ -20,6 +20,7 @@ from body_tools.errors import BodyToolsError, InputError
 from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
 from body_tools.ros.node.lifetime import PARENT_VARIABLE
+from body_tools.ros.node_table import POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, USUAL_NODES, NodeKind
 from body_tools.ros.rviz.rviz_config import rviz_config
 from launch import LaunchContext, LaunchDescription
 
@@ -89,20 +90,13 @@ def _is_on(context: LaunchContext, name: str) -> bool:
 
 
 def _robot_nodes(context: LaunchContext) -> list[Node]:
-    required = _is_on(context, "require_measured_state")
-    # TF is still of use without the query server, so only the state publisher's exit ends the launch.
-    return [
-        _our_node(context, "body_state_publisher", on_exit=_end_the_launch),
-        _our_node(context, "body_query_server", {"require_measured_state": required}),
-    ]
+    forced = {QUERY_SERVER: {"require_measured_state": _is_on(context, "require_measured_state")}}
+    return [_our_node(context, kind, forced.get(kind)) for kind in USUAL_NODES]
 
 
 def _display_nodes(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
-    actions = [
-        _our_node(context, "body_state_publisher", on_exit=_end_the_launch),
-        _our_node(context, "body_query_server"),
-    ]
+    actions = [_our_node(context, kind) for kind in USUAL_NODES]
     body = load(os.path.expanduser(given["model"]))
     clock = {"use_sim_time": _is_on(context, "use_sim_time")}
     if _is_on(context, "gui"):
@@ -117,7 +111,7 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
             )
         )
     else:
-        actions.append(_our_node(context, "body_pose_publisher"))
+        actions.append(_our_node(context, POSE_PUBLISHER))
     if _is_on(context, "rviz"):
         folder = tempfile.mkdtemp(prefix="body_tools_")
         config = Path(folder, "display.rviz")
@@ -146,9 +140,7 @@ def _end_the_launch(exited: Any, context: LaunchContext) -> Shutdown:
     return Shutdown()
 
 
-def _our_node(
-    context: LaunchContext, program: str, forced: dict[str, Any] | None = None, **options: Any
-) -> Node:
+def _our_node(context: LaunchContext, kind: NodeKind, forced: dict[str, Any] | None = None) -> Node:
     """Describe one of our nodes, with its parameter files and the launch arguments as parameters.
 
     A launch argument overrides the files' /** sections, unless it is left empty or false.
@@ -167,13 +159,14 @@ def _our_node(
         values["use_sim_time"] = True
     return Node(
         package="body_tools",
-        executable=program,
+        executable=kind.name,
         namespace=_namespace(context),
         parameters=[*files, {**values, **(forced or {})}],
         output="screen",
         # launch leaves its processes behind on SIGTERM, and on an error while it starts them.
         additional_env={PARENT_VARIABLE: str(os.getpid())},
-        **options,
+        # TF is still of use without the other nodes, so only the state publisher's exit ends the launch.
+        on_exit=_end_the_launch if kind is STATE_PUBLISHER else None,
     )
 
 

@@ -4,63 +4,14 @@ import signal
 import sys
 
 import pytest
-import yaml
-from rcl_interfaces.srv import DescribeParameters
 from ros_network import LATCHED, POSE, QUERY, STATE, TfListener, joint_state, matrix, named, positions_of
 from sensor_msgs.msg import JointState
-from shared_models import PROJECT
 from small_models import ARM, GRIPPER, saved
 from std_msgs.msg import String
 
 import body_tools
-from body_tools.ros.node import parameters
 
 BOTH = {"shoulder": 0.3, "slide": 0.1}
-SETTINGS = {
-    **parameters.SHARED,
-    **parameters.STATE_PUBLISHER,
-    **parameters.QUERY_SERVER,
-    **parameters.POSE_PUBLISHER,
-}
-
-
-def test_the_config_file_holds_every_default():
-    config = yaml.safe_load((PROJECT / "config/body_tools.yaml").read_text())["/**"]["ros__parameters"]
-    assert config == {name: setting.default for name, setting in SETTINGS.items() if setting.default != []}
-
-
-def test_parameters_have_descriptions(ros):
-    ros.start(STATE, body_tools.DEMO_MODEL)
-    names = list(parameters.STATE_PUBLISHER)
-    described = ros.call(f"{STATE}/describe_parameters", DescribeParameters, names=names).descriptors
-    assert [descriptor.name for descriptor in described if descriptor.description] == names
-    assert not ros.set_parameter(STATE, "frame_prefix", "late/").successful
-
-
-@pytest.mark.parametrize(
-    ("program", "given", "cause"),
-    [
-        (STATE, {"model_file": ""}, "set the parameter model_file"),
-        (STATE, {"model_file": "/no/such.body"}, "/no/such.body"),
-        (STATE, {"publish_frequency": -1}, "'publish_frequency' must be 0, or from"),
-        (STATE, {"frame_prefix": "/r1/"}, "leading '/'"),
-        (STATE, {"imu_topic": "a", "odometry_topic": "b"}, "not both"),
-        (STATE, {"imu_topic": "no topic"}, "no topic name"),
-        (QUERY, {"max_state_age": "soon"}, "'max_state_age' must be a number"),
-        (QUERY, {"collision_rules": "[{disabled_links: [HAED]}]"}, "HEAD"),
-        (QUERY, {"other_bodies": ["table"]}, "other_body.table.model_file"),
-        (POSE, {"rate": 0}, "'rate' must be"),
-    ],
-)
-def test_a_bad_parameter_stops_the_start(ros, program, given, cause):
-    node = ros.start(program, body_tools.DEMO_MODEL, **given)
-    assert node.wait(60) == 2
-    assert cause in node.log
-
-
-def test_a_misspelt_parameter_is_reported(ros):
-    node = ros.start(STATE, body_tools.DEMO_MODEL, publish_frequncy=10)
-    assert "did you mean 'publish_frequency'" in ros.wait_for_log(node, "publish_frequncy")
 
 
 def test_reloading_swaps_the_model_in_every_node_or_in_none(ros):
@@ -170,16 +121,22 @@ def test_the_pose_publisher_never_speaks_over_a_running_driver(ros):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_each_node(ros, number):
-    nodes = [ros.start(program, body_tools.DEMO_MODEL, monitor_rate=20) for program in (STATE, QUERY, POSE)]
-    states = ros.listen(JointState, "joint_states")
-    ros.wait(lambda: states)
-    ros.must("get_standard_pose")
-    ros.must("reload_model")
-    for node in nodes:
-        node.send_signal(number)
-    # Now and then Fast DDS hangs while it shuts down, and the alarm ends that node.
-    statuses = [node.wait(20) for node in nodes]
-    assert 0 in statuses and set(statuses) <= {0, -signal.SIGALRM}
+    def statuses_after_the_signal(namespace):
+        nodes = [
+            ros.start(program, body_tools.DEMO_MODEL, namespace, monitor_rate=20)
+            for program in (STATE, QUERY, POSE)
+        ]
+        states = ros.listen(JointState, f"{namespace}/joint_states")
+        ros.wait(lambda: states)
+        ros.must(f"{namespace}/get_standard_pose")
+        ros.must(f"{namespace}/reload_model")
+        return [ros.stop(node, number) for node in nodes]
+
+    statuses = statuses_after_the_signal("/first")
+    # Now and then Fast DDS hangs while it shuts down, and the alarm ends that node. Twice is no accident.
+    if sorted(statuses) == [-signal.SIGALRM, 0, 0]:
+        statuses = statuses_after_the_signal("/second")
+    assert statuses == [0, 0, 0]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

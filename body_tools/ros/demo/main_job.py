@@ -17,9 +17,10 @@ from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.ros.demo.client import DemoClient
 from body_tools.ros.node.processes import parameter_arguments, running_nodes
+from body_tools.ros.node_table import USUAL_NODES
 from body_tools.ros.wire.conversions import joint_state_message, transform_of
 
-_PROGRAMS = ("body_state_publisher", "body_query_server")
+_PROGRAMS = [kind.name for kind in USUAL_NODES]
 # Of the root's height above the soles.
 _CROUCH = 0.1
 # Radians, for each joint of a body with no feet.

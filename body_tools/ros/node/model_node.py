@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from body_tools_msgs.srv import FollowReload, ReloadModel
 from rcl_interfaces.msg import SetParametersResult
@@ -19,14 +19,15 @@ from body_tools.errors import BodyToolsError, InputError
 from body_tools.ros.node import parameters
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node_table import NODES, STATE_PUBLISHER, USUAL_NODES, NodeKind
 
-NODE_NAMES = ("body_state_publisher", "body_query_server", "body_pose_publisher")
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _LONGEST_PEER_RELOAD = 60.0
 # Fast DDS announces a process every 3 s.
 _LONGEST_DISCOVERY = 4.0
 
+Settings_co = TypeVar("Settings_co", bound=parameters.NodeSettings, covariant=True)
 Handler = Callable[[Any, Any], None]
 
 
@@ -39,25 +40,31 @@ def joint_state_options() -> dict[str, Any]:
     }
 
 
-class ModelNode(Node):
+class ModelNode(Node, Generic[Settings_co]):
     """A subclass implements `swap_model`, and calls `load_first_model` once it is ready for that."""
 
-    def __init__(self, name: str, settings: Mapping[str, parameters.Setting], dispatcher: Dispatcher) -> None:
-        super().__init__(name)
+    def __init__(
+        self, kind: NodeKind, settings: type[Settings_co], dispatcher: Dispatcher, model_argument: str
+    ) -> None:
+        super().__init__(kind.name)
         self.dispatcher = dispatcher
-        self.settings = parameters.declare(self, {**parameters.SHARED, **settings})
-        self.frame_prefix: str = self.settings["frame_prefix"]
+        self.settings = parameters.declare(self, settings)
+        self.frame_prefix = self.settings.frame_prefix
+        if model_argument:
+            self.set_parameters([Parameter("model_file", value=model_argument)])
         self.uses_sim_time = bool(self.get_parameter("use_sim_time").value)
-        self._source = ModelSource(self.settings["model_file"], self.settings["robot_description"])
+        self._source = ModelSource(
+            model_argument or self.settings.model_file, self.settings.robot_description
+        )
         self._clock_feed = dispatcher.polled_clock(self)
         self._reloading = threading.RLock()
         self._last_warned: dict[str, float] = {}
         self._peers = {
-            peer: self.create_client(FollowReload, f"{peer}/follow_reload")
-            for peer in NODE_NAMES
-            if peer != name
+            peer.name: self.create_client(FollowReload, f"{peer.name}/follow_reload")
+            for peer in NODES
+            if peer is not kind
         }
-        self._role = name
+        self._role = kind.name
 
     def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
         """Loads the model, starts to use it, and returns its warnings. If it raises, nothing has changed."""
@@ -68,13 +75,13 @@ class ModelNode(Node):
 
     def load_first_model(self) -> None:
         """Raises BodyToolsError if the model is bad. From here on it can be reloaded."""
-        for warning in [*self.swap_model(self._source, first=True), *parameters.misspelt_parameters(self)]:
+        for warning in self.swap_model(self._source, first=True):
             self.get_logger().warning(warning)
         services = {
             f"{self._role}/follow_reload": (FollowReload, self._follow_reload),
             "~/reload_model": (ReloadModel, self._reload_model),
         }
-        if self._role == NODE_NAMES[0]:
+        if self._role == STATE_PUBLISHER.name:
             services["reload_model"] = (ReloadModel, self._reload_model)
         self.serve(services, threads=2)
         self.add_on_set_parameters_callback(self._on_set_parameters)
@@ -181,7 +188,7 @@ class ModelNode(Node):
             replaces=old.model_file, frame_prefix=self.frame_prefix, **new._asdict()
         )
         # TF and the queries must not part ways because one node has not been discovered yet.
-        for name in set(NODE_NAMES[:2]) - {self._role}:
+        for name in {kind.name for kind in USUAL_NODES} - {self._role}:
             self._peers[name].wait_for_service(_LONGEST_DISCOVERY)
         calls = {
             name: peer.call_async(request) for name, peer in self._peers.items() if peer.service_is_ready()

@@ -7,24 +7,25 @@ from collections.abc import Sequence
 
 from sensor_msgs.msg import JointState
 
-from body_tools.ros.node import parameters
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node_table import POSE_PUBLISHER
+from body_tools.ros.rviz.settings import PoseSettings
 from body_tools.ros.wire.conversions import joint_state_message
 
 # Long enough for discovery to show a driver that is running already.
 _LISTEN_FIRST = 1.5
 
 
-class PosePublisher(ModelNode):
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        super().__init__("body_pose_publisher", parameters.POSE_PUBLISHER, dispatcher)
+class PosePublisher(ModelNode[PoseSettings]):
+    def __init__(self, dispatcher: Dispatcher, model_argument: str) -> None:
+        super().__init__(POSE_PUBLISHER, PoseSettings, dispatcher, model_argument)
         self.load_first_model()
         self._publisher = self.create_publisher(JointState, "joint_states", 10)
         self._silent_until = time.monotonic() + _LISTEN_FIRST
         self._last_stamp = 0
-        dispatcher.every(1 / self.settings["rate"], self._publish)
+        dispatcher.every(1 / self.settings.rate, self._publish)
 
     def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
         self._body = source.load()

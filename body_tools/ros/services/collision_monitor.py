@@ -11,6 +11,7 @@ from body_tools.geometry.transforms import IDENTITY, inverse
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.rviz.shape_markers import new_marker
 from body_tools.ros.services.collision_services import distance_message
+from body_tools.ros.services.settings import ServerSettings
 from body_tools.ros.wire.conversions import RequestError, stamp_message
 from body_tools.ros.world.served_model import ServedModel
 
@@ -22,8 +23,8 @@ _COLORS = {
 
 
 class CollisionMonitor:
-    def __init__(self, node: ModelNode) -> None:
-        self._node, self._margin = node, node.settings["monitor_margin"]
+    def __init__(self, node: ModelNode[ServerSettings]) -> None:
+        self._node, self._margin = node, node.settings.monitor_margin
         self._status = node.create_publisher(CollisionStatus, "collision_status", 10)
         self._markers = node.create_publisher(MarkerArray, "collision_markers", 1)
 

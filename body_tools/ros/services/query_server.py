@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from body_tools.errors import BodyToolsError
-from body_tools.ros.node import parameters
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import Handler, ModelNode
 from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node_table import QUERY_SERVER
 from body_tools.ros.rviz.markers import Markers
 from body_tools.ros.services import balance_services, collision_services, ik_services, info_services
 from body_tools.ros.services.collision_monitor import CollisionMonitor
+from body_tools.ros.services.settings import ServerSettings
 from body_tools.ros.world.collision_world import CollisionWorld, other_bodies_from_parameters
 from body_tools.ros.world.query_frames import QueryFrames
 from body_tools.ros.world.robot_state import StateSource
@@ -24,9 +25,9 @@ _QUERY_THREADS = 8
 _POLL_PERIOD = 0.01
 
 
-class QueryServer(ModelNode):
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        super().__init__("body_query_server", parameters.QUERY_SERVER, dispatcher)
+class QueryServer(ModelNode[ServerSettings]):
+    def __init__(self, dispatcher: Dispatcher, model_argument: str) -> None:
+        super().__init__(QUERY_SERVER, ServerSettings, dispatcher, model_argument)
         self._states = StateSource(self)
         self.load_first_model()
         modules = info_services, ik_services, balance_services, collision_services
@@ -37,10 +38,10 @@ class QueryServer(ModelNode):
         }
         self.serve(services, _QUERY_THREADS)
         dispatcher.every(_POLL_PERIOD, self._states.poll)
-        if rate := self.settings["monitor_rate"]:
+        if rate := self.settings.monitor_rate:
             monitor = CollisionMonitor(self)
             dispatcher.every(1 / rate, lambda: monitor.publish(self._model))
-        if rate := self.settings["marker_rate"]:
+        if rate := self.settings.marker_rate:
             markers = Markers(self)
             dispatcher.every(1 / rate, lambda: markers.publish(self._model))
 

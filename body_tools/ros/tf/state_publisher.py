@@ -17,14 +17,15 @@ from tf2_msgs.msg import TFMessage
 
 from body_tools.errors import BodyToolsError
 from body_tools.model.body import Body
-from body_tools.ros.node import parameters
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_options
 from body_tools.ros.node.model_source import ModelSource
 from body_tools.ros.node.scheduling import ask_for_short_slices
 from body_tools.ros.node.worker import call_in_process
+from body_tools.ros.node_table import STATE_PUBLISHER
 from body_tools.ros.tf.attitude import AttitudeFeed
 from body_tools.ros.tf.driver_health import DriverHealth
+from body_tools.ros.tf.settings import PublisherSettings
 from body_tools.ros.tf.tf_kernel import TfStream
 from body_tools.ros.tf.tf_model import describe, load_tf_model
 from body_tools.ros.tf.tf_plan import FrameSwitches
@@ -44,25 +45,25 @@ class _Running(NamedTuple):
     stream: TfStream
 
 
-class StatePublisher(ModelNode):
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        super().__init__("body_state_publisher", parameters.STATE_PUBLISHER, dispatcher)
+class StatePublisher(ModelNode[PublisherSettings]):
+    def __init__(self, dispatcher: Dispatcher, model_argument: str) -> None:
+        super().__init__(STATE_PUBLISHER, PublisherSettings, dispatcher, model_argument)
         settings = self.settings
         self._switches = FrameSwitches(
-            **{f.name: settings[f"publish_{f.name}"] for f in fields(FrameSwitches)}
+            **{f.name: getattr(settings, f"publish_{f.name}") for f in fields(FrameSwitches)}
         )
-        throttled = settings["publish_frequency"] and not settings["ignore_timestamp"]
-        self._period = 1 / settings["publish_frequency"] if throttled else 0.0
+        throttled = settings.publish_frequency and not settings.ignore_timestamp
+        self._period = 1 / settings.publish_frequency if throttled else 0.0
         self._tf = self.create_publisher(TFMessage, "/tf", QoSProfile(depth=100))
         self._tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._description = None
-        if settings["publish_robot_description"]:
+        if settings.publish_robot_description:
             self._description = self.create_publisher(String, "robot_description", LATCHED)
         self._describing = threading.Lock()
-        self._health = DriverHealth(self, settings["max_state_age"])
+        self._health = DriverHealth(self, settings.max_state_age)
         self._attitude = None
-        if self._switches.base_footprint and (settings["imu_topic"] or settings["odometry_topic"]):
-            self._attitude = AttitudeFeed(self, settings["imu_topic"], settings["odometry_topic"])
+        if self._switches.base_footprint and (settings.imu_topic or settings.odometry_topic):
+            self._attitude = AttitudeFeed(self, settings.imu_topic, settings.odometry_topic)
         self.load_first_model()
         dispatcher.stream(self, JointState, "joint_states", self._on_joint_state, **joint_state_options())
         dispatcher.every(1.0, self._look_after)
@@ -79,7 +80,7 @@ class StatePublisher(ModelNode):
         model = load_tf_model(*arguments) if first else call_in_process(load_tf_model, *arguments)
         body, plan = model.body, model.plan
         measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
-        max_age, rest = self.settings["max_state_age"], self.settings["rest_passive_joints"]
+        max_age, rest = self.settings.max_state_age, self.settings.rest_passive_joints
         stream = TfStream(body, plan, measured, self._period, max_age, rest)
         if not first:
             measured.adopt(self._running.measured)

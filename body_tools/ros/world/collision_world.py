@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from body_tools.collision import CollisionChecker
 from body_tools.errors import BodyToolsError, InputError, UnknownNameError
@@ -15,6 +15,7 @@ from body_tools.ros.node import parameters
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.world.query_frames import QueryFrames
 from body_tools.ros.world.robot_state import StateSource
+from body_tools.ros.world.settings import OtherBodySettings, WorldSettings
 
 _MOST_CACHED_RULE_TEXTS = 16
 
@@ -32,18 +33,18 @@ class OtherBody(NamedTuple):
 
 def other_bodies_from_parameters(node: ModelNode) -> dict[str, OtherBody]:
     others = {}
-    for name in filter(None, dict.fromkeys(node.settings["other_bodies"])):
-        values = parameters.declare(node, parameters.OTHER_BODY, f"other_body.{name}.")
-        if not values["model_file"]:
+    for name in filter(None, dict.fromkeys(node.settings.other_bodies)):
+        values = parameters.declare(node, OtherBodySettings, f"other_body.{name}.")
+        if not values.model_file:
             raise InputError(f"other_bodies lists '{name}', so other_body.{name}.model_file must be set")
-        body, pose = load(os.path.expanduser(values["model_file"])), values["pose"]
+        body, pose = load(os.path.expanduser(values.model_file)), values.pose
         T = (
             transform(pose[:3], rotation_from_quaternion(pose[3:] or (0, 0, 0, 1)))
             if pose
             else body.T_world_root
         )
-        switches = values["collision_detection"], values["self_collision_detection"]
-        others[name] = OtherBody(body, T, body.initial_pose, *switches, values["frame_id"])
+        switches = values.collision_detection, values.self_collision_detection
+        others[name] = OtherBody(body, T, body.initial_pose, *switches, values.frame_id)
     return others
 
 
@@ -52,21 +53,21 @@ class CollisionWorld:
 
     def __init__(
         self,
-        settings: dict[str, Any],
+        settings: WorldSettings,
         states: StateSource,
         frames: QueryFrames,
         body: Body,
         others: dict[str, OtherBody],
     ) -> None:
         self._states, self._frames, self._body = states, frames, body
-        self._is_on = settings["collision_detection"]
-        text = settings["collision_rules"]
+        self._is_on = settings.collision_detection
+        text = settings.collision_rules
         self._checker = CollisionChecker(
             body,
             parse_collision_rules(text, body, "parameter collision_rules") if text.strip() else (),
-            settings["default_chain_level"],
-            collision_detection=settings["collision_detection"],
-            self_collision=settings["self_collision_detection"],
+            settings.default_chain_level,
+            collision_detection=settings.collision_detection,
+            self_collision=settings.self_collision_detection,
         )
         self._lock = threading.RLock()
         self._with_rules: dict[str, CollisionChecker] = {}

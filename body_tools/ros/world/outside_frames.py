@@ -22,7 +22,6 @@ from body_tools.ros.wire.tf_codec import unpack_transforms
 # A new listener hears nothing until discovery has found the publishers.
 _DISCOVERY_TIME = 2.0
 _SMALLEST_JUMP = 500_000_000
-_AUTHORITY = "body_query_server"
 
 
 class OutsideFrames:
@@ -34,6 +33,7 @@ class OutsideFrames:
 
     def __init__(self, node: ModelNode, timeout: float, max_age: float) -> None:
         self._node, self._timeout, self._max_age = node, timeout, max_age
+        self._authority = node.get_name()
         self._lock = threading.RLock()
         self._feeds: list[PolledSubscription] = []
         self._buffer: Any = None
@@ -134,7 +134,7 @@ class OutsideFrames:
             stamp.sec, stamp.nanosec = divmod(nanoseconds, 10**9)
             scratch.header.frame_id, scratch.child_frame_id = parent, child
             p.x, p.y, p.z, r.x, r.y, r.z, r.w = numbers
-            setter(scratch, _AUTHORITY)
+            setter(scratch, self._authority)
 
     def _admit(self, frame: str) -> None:
         """Lets the links above `frame` into the buffer from now on, with their recent past."""

@@ -19,6 +19,7 @@ from body_tools.ros.tf.tf_kernel import footprint_of
 from body_tools.ros.tf.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
 from body_tools.ros.wire.conversions import RequestError
 from body_tools.ros.world.robot_state import RobotState, StateSource
+from body_tools.ros.world.settings import WorldSettings
 
 _MOST_CACHED_CHOICES = 64
 
@@ -35,13 +36,13 @@ class _Choice(NamedTuple):
 class QueryFrames:
     """The frames of one body. Names here are without the prefix; a `frame_id` has it, as in TF."""
 
-    def __init__(self, node: ModelNode, states: StateSource, body: Body) -> None:
+    def __init__(self, node: ModelNode[WorldSettings], states: StateSource, body: Body) -> None:
         self._states, self._body, self._prefix = states, body, node.frame_prefix
-        self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings["publish_base_link"]))
+        self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings.publish_base_link))
         self._choose = lru_cache(_MOST_CACHED_CHOICES)(self._make_choice)
         # The links whose joints place each frame.
         self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
-        if node.settings["publish_base_link"]:
+        if node.settings.publish_base_link:
             self._links["base_link"] = ()
         if body.mass > 0:
             self._links["center_of_mass"] = [link.name for link in body.links if link.mass]

@@ -16,6 +16,7 @@ from body_tools.ros.node.model_node import ModelNode, joint_state_options
 from body_tools.ros.wire.conversions import RequestError, given_transform
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
 from body_tools.ros.world.outside_frames import OutsideFrames
+from body_tools.ros.world.settings import WorldSettings
 
 
 class RobotState(NamedTuple):
@@ -35,12 +36,12 @@ class RobotState(NamedTuple):
 class StateSource:
     """Joint states wait in their queue until `poll`, so a stream of them costs little."""
 
-    def __init__(self, node: ModelNode) -> None:
+    def __init__(self, node: ModelNode[WorldSettings]) -> None:
         self._node = node
-        self.world_frame: str = node.settings["world_frame"]
-        self._max_age: float = node.settings["max_state_age"]
-        self._required: bool = node.settings["require_measured_state"]
-        self.outside = OutsideFrames(node, node.settings["tf_timeout"], self._max_age)
+        self.world_frame: str = node.settings.world_frame
+        self._max_age: float = node.settings.max_state_age
+        self._required: bool = node.settings.require_measured_state
+        self.outside = OutsideFrames(node, node.settings.tf_timeout, self._max_age)
         self._measured = MeasuredJoints(())
         self._feed = node.dispatcher.polled(
             node, JointState, "joint_states", self._update, **joint_state_options()
