@@ -220,7 +220,7 @@ class PairRules:
     def _neighbours(self) -> dict[str, list[str]]:
         neighbours: dict[str, list[str]] = {name: [] for name in self.body.link_names}
         for link in self.body.links:
-            if link.parent is not None and link.joint_type != "free":
+            if link.parent is not None and not link.is_floating:
                 neighbours[link.name].append(link.parent)
                 neighbours[link.parent].append(link.name)
         return neighbours

@@ -127,6 +127,6 @@ def build_body(draft: Draft, report: Report, path: Path | None = None) -> Body:
     draft = replace(draft, links=validate(draft, report))
     parts = draft.links, draft.devices, draft.extra_joints, read_additional(draft, report)
     try:
-        return Body(draft.name, *parts, report.diagnostics, path, draft.urdf)
+        return Body(draft.name, *parts, report.diagnostics, path, draft.urdf, draft.urdf_directory)
     except InputError as error:
         raise ModelError(draft.links[0].location, f"the model's numbers overflow: {error}") from None

@@ -50,6 +50,7 @@ class Body:
         warnings: What was odd in the file.
         path: The file that the model came from.
         urdf: The text that the model came from, if that was URDF or xacro.
+        urdf_directory: The folder at which the relative file names in `urdf` start.
 
     Raises:
         ModelError: The links do not form one tree, a name is used twice, or a mimic joint has no leader.
@@ -87,9 +88,11 @@ class Body:
         warnings: Iterable[Diagnostic] = (),
         path: Path | None = None,
         urdf: str | None = None,
+        urdf_directory: Path | None = None,
     ) -> None:
         additional = additional or AdditionalInfo()
         self.name, self.path, self.urdf, self.additional = name, path, urdf, additional
+        self.urdf_directory = urdf_directory
         self.links, self.devices, self.extra_joints = tuple(links), tuple(devices), tuple(extra_joints)
         self.link_names = tuple(link.name for link in links)
         self.topology = topology = Topology(self.links)
@@ -141,7 +144,7 @@ class Body:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self.links, self.devices, self.extra_joints, self.additional
-        return Body, (self.name, *parts, self.warnings, self.path, self.urdf)
+        return Body, (self.name, *parts, self.warnings, self.path, self.urdf, self.urdf_directory)
 
     @property
     def initial_pose(self) -> Array:

@@ -12,7 +12,7 @@ from body_tools.geometry.records import ReadOnlyRecord
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import IDENTITY, ORIGIN, Z_AXIS, Array, frozen
 
-JointType = Literal["revolute", "prismatic", "fixed", "free", "pseudo_continuous_track"]
+JointType = Literal["revolute", "prismatic", "fixed", "free", "planar", "pseudo_continuous_track"]
 
 _NO_INERTIA = frozen([[0, 0, 0]] * 3)
 
@@ -56,12 +56,13 @@ class Link(ReadOnlyRecord):
         name: The link's name, which is unique in its body.
         parent: The parent link's name, or None for the root.
         joint_name: The joint's name. If it is given as empty, it becomes the link's name.
-        joint_type: "revolute", "prismatic", "fixed", "free" or "pseudo_continuous_track". Only the first two
-            have a value in `q`.
+        joint_type: "revolute", "prismatic", "fixed", "free", "planar" or "pseudo_continuous_track". Only the
+            first two have a value in `q`. URDF's floating joint is "free".
         joint_id: The joint's number in the file, which orders `q`, or -1 if it has none.
         T_parent_link: The link's 4x4 pose in its parent at joint value 0. For the root, it is the pose in the
             world.
-        axis: The joint's axis, a unit vector in the link's frame, of shape (3,).
+        axis: The joint's axis, a unit vector in the link's frame, of shape (3,). For a planar joint, it is
+            the plane's normal.
         initial: The joint's initial value.
         lower: The joint's least value.
         upper: The joint's greatest value.
@@ -112,6 +113,11 @@ class Link(ReadOnlyRecord):
     def is_movable(self) -> bool:
         """Whether the joint has a slot in `q`. It has if it is revolute or prismatic, and not the root's."""
         return self.parent is not None and self.joint_type in ("revolute", "prismatic")
+
+    @property
+    def is_floating(self) -> bool:
+        """Whether the joint is free or planar, and not the root's. FK holds such a joint at its origin."""
+        return self.parent is not None and self.joint_type in ("free", "planar")
 
     def __repr__(self) -> str:
         return f"<Link {self.name!r}, {self.joint_type}>"

@@ -172,7 +172,7 @@ def test_a_missing_collision_mesh_does_not_become_free_space(format, tmp_path):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"joint_type": "free", "joint_id": -1}, "free joints are written as fixed: arm"),
+        ({"joint_type": "pseudo_continuous_track", "joint_id": -1}, "joints are written as fixed: arm"),
         ({"upper": math.inf}, "open end of a range"),
         ({"lower": 2}, "reversed range"),
         ({"velocity_lower": -1}, "keeps the slower one"),

@@ -142,9 +142,9 @@ def test_joint_types():
     assert [(link.joint_type, link.joint_id, link.upper) for link in body.links] == [
         ("free", -1, math.inf),
         ("revolute", 0, math.inf),
-        ("fixed", -1, math.inf),
+        ("free", -1, math.inf),
         ("prismatic", 1, 3),
-        ("fixed", -1, math.inf),
+        ("planar", -1, math.inf),
     ]
     assert [warning.location.line for warning in body.warnings] == [6, 10]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,6 +64,9 @@ def body_text(body: Body, assets: Assets, omissions: Omissions) -> str:
 
 
 def _link(link: Link, angle_unit: float, omissions: Omissions) -> Keys:
+    if link.joint_type == "planar":
+        omissions.add("planar joints are written as free", link.joint_name)
+        link = replace(link, joint_type="free")
     keys: Keys = {"name": link.name}
     if link.parent is not None:
         keys["parent"] = link.parent

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from body_tools.formats.export.assets import Assets
+from body_tools.formats.export.file_uris import with_file_uris
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.stores import Cache
 from body_tools.formats.export.urdf import urdf_text
@@ -29,9 +31,10 @@ class RobotDescription:
 def robot_description(body: Body, cache: str | os.PathLike[str] | None = None) -> RobotDescription:
     """Make the URDF text with which RViz on this computer can display a model.
 
-    A model that was loaded from URDF or xacro gives that text unchanged. Any other model gives a URDF with a
-    link for each of `body.frames`, whose meshes are named by absolute `file://` URIs. A mesh that cannot be
-    read or stored is left out with a warning, and is not an error.
+    A model that was loaded from URDF or xacro gives that text. Only the names of meshes and textures that
+    RViz could not find, such as relative paths, are replaced by absolute `file://` URIs. Any other model
+    gives a URDF with a link for each of `body.frames`, whose meshes are all named by such URIs. A mesh that
+    cannot be read or stored is left out with a warning, and is not an error.
 
     Args:
         body: The model to describe.
@@ -41,18 +44,11 @@ def robot_description(body: Body, cache: str | os.PathLike[str] | None = None) -
     Returns:
         The URDF text, and warnings about what RViz will not show.
     """
-    if body.urdf is not None:
-        return RobotDescription(body.urdf, _rviz_warnings(body.urdf))
     problems = Omissions()
-    text = urdf_text(body, Assets(Cache(cache, problems), problems), Omissions())
+    if body.urdf is None:
+        text = urdf_text(body, Assets(Cache(cache, problems), problems), Omissions())
+    else:
+        text = with_file_uris(body.urdf, body.urdf_directory or Path.cwd(), problems)
+        vrml = [uri for uri in UrdfExtras(body.urdf, Omissions()).mesh_uris if uri.lower().endswith(".wrl")]
+        problems.add_if_any("RViz cannot read VRML, so only the geometry markers show", vrml)
     return RobotDescription(text, problems.lines())
-
-
-def _rviz_warnings(urdf: str) -> tuple[str, ...]:
-    problems = Omissions()
-    for uri in UrdfExtras(urdf, Omissions()).mesh_uris:
-        if uri.lower().endswith(".wrl"):
-            problems.add("RViz cannot read VRML, so only the geometry markers show", uri)
-        elif "://" not in uri:
-            problems.add("RViz cannot open a bare path, so only the geometry markers show", uri)
-    return problems.lines()

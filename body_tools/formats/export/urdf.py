@@ -48,6 +48,8 @@ def urdf_text(body: Body, assets: Assets, omissions: Omissions) -> str:
     for link in body.links[1:]:
         if not link.is_movable:
             joint = _add_joint(robot, names, link.name, link.parent, link.T_parent_link)
+            if link.is_floating:
+                _make_floating(joint, link)
             joint.extend(extras.in_joints.get(link.joint_name, ()))
 
     for frame in body.frames.values():
@@ -87,6 +89,12 @@ def _add_joint(
     SubElement(joint, "child", link=names.links[child])
     add_origin(joint, T_parent_child)
     return joint
+
+
+def _make_floating(joint: Element, link: Link) -> None:
+    joint.set("type", "floating" if link.joint_type == "free" else "planar")
+    if link.joint_type == "planar":
+        SubElement(joint, "axis", xyz=numbers_text(link.axis))
 
 
 def _make_movable(joint: Element, link: Link, standard: float, omissions: Omissions) -> None:
@@ -133,9 +141,8 @@ def _list_the_rest(body: Body, omissions: Omissions) -> None:
     if not np.array_equal(body.T_world_root, IDENTITY):
         position = numbers_text(body.T_world_root[:3, 3].round(6))
         omissions.add(f"the root's pose in the world is left out; it stands at {position}")
-    for kind in ("free", "pseudo_continuous_track"):
-        fixed = [link.joint_name for link in others if link.joint_type == kind]
-        omissions.add_if_any(f"{kind} joints are written as fixed", fixed)
+    tracks = [link.joint_name for link in others if link.joint_type == "pseudo_continuous_track"]
+    omissions.add_if_any("pseudo_continuous_track joints are written as fixed", tracks)
     slots = {joint.name: slot for slot, joint in enumerate(body.joints)}
     for remark, subjects in {
         "joint ids are left out, though the joints keep their order": [

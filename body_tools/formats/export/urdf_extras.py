@@ -22,8 +22,6 @@ class UrdfExtras:
         self.in_links = {e.get("name"): _unread(e, _READ_IN_LINK) for e in robot.findall("link")}
         self.in_joints = {e.get("name"): _unread(e, _READ_IN_JOINT) for e in robot.findall("joint")}
         self.mesh_uris = [e.get("filename", "") for e in robot.findall("link/visual/geometry/mesh")]
-        planar = [e.get("name", "") for e in robot.findall("joint") if e.get("type") == "planar"]
-        omissions.add_if_any("planar joints are written as fixed", planar)
 
     def tags(self) -> list[str]:
         groups = [self.in_robot, *self.in_links.values(), *self.in_joints.values()]

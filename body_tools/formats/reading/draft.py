@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from body_tools.diagnostics import Location
@@ -45,6 +46,7 @@ class Draft:
             names the root link's file.
         angle_unit: The unit of the angles in `info`, in radians. The default is one degree.
         urdf: The URDF text that the model came from, if any.
+        urdf_directory: The folder at which the relative file names in `urdf` start.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Draft:
     info_origins: Mapping[str, Origin] = field(default_factory=dict)
     angle_unit: float = math.pi / 180
     urdf: str | None = None
+    urdf_directory: Path | None = None
 
 
 def draft_of_mesh(mesh: MeshFile) -> Draft:

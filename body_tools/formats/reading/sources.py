@@ -105,22 +105,23 @@ def find_package(name: str, directory: Path) -> list[Path]:
     if name in ("", ".", ".."):
         return []
     found = []
-    for entry in _search_path("ROS_PACKAGE_PATH"):
+    for entry in search_path("ROS_PACKAGE_PATH"):
         found += [entry, entry / name] if entry.name == name else [entry / name]
-    found += [prefix / "share" / name for prefix in _search_path("AMENT_PREFIX_PATH")]
+    found += [prefix / "share" / name for prefix in search_path("AMENT_PREFIX_PATH")]
     # A source checkout that was never built still holds its own meshes.
     found += [folder / name for folder in (directory, *directory.parents)]
     return [folder for folder in found if os.path.isdir(folder)]
 
 
-def _search_path(variable: str) -> list[Path]:
+def search_path(variable: str) -> list[Path]:
+    """Return the folders that an environment variable lists."""
     return [Path(entry).absolute() for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
 
 
 def _variable_folders(variable: str) -> list[Path]:
     if variable == "HOME":
         return [Path(os.path.expanduser("~"))]
-    prefixes = [*_search_path("AMENT_PREFIX_PATH"), Path("/usr/local"), Path("/usr")]
+    prefixes = [*search_path("AMENT_PREFIX_PATH"), Path("/usr/local"), Path("/usr")]
     shares = [share for prefix in prefixes for share in sorted(prefix.glob("share/choreonoid-*"))[::-1]]
     return {"SHARE": shares, "PROGRAM_TOP": [share.parents[1] for share in shares]}.get(variable, [])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ from body_tools.geometry.transforms import frozen
 from body_tools.model.parts import Link, Mimic
 
 _MOVABLE = {"revolute": "revolute", "continuous": "revolute", "prismatic": "prismatic"}
-_JOINT_TYPES = (*_MOVABLE, "fixed", "floating", "planar")
+_FLOATING = {"floating": "free", "planar": "planar"}
+_JOINT_TYPES = (*_MOVABLE, "fixed", *_FLOATING)
 _X_AXIS = (1.0, 0.0, 0.0)
 
 
@@ -62,7 +64,7 @@ def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
     parents = {link.parent for link in links}
     root = next((link for link in links[: len(roots)] if link.name in parents), links[0])
     name = robot.attributes.get("name") or Path(file).stem
-    return Draft(name, order_links(links, root, report), urdf=text)
+    return Draft(name, order_links(links, root, report), urdf=text, urdf_directory=directory)
 
 
 def _place_of(link: Element, joint: Element | None, key: LinkKey) -> Location | None:
@@ -106,16 +108,23 @@ def _read_joints(
             elif (kind := attribute(joint, "type")) not in _JOINT_TYPES:
                 cause = f"joint '{name}' has the unknown type '{kind}', and is read as fixed"
                 report.warn(joint.location, cause, report.suggest(kind, _JOINT_TYPES))
-            elif kind != "fixed":
-                cause = f"the {kind} joint '{name}' is read as fixed"
+            elif kind in _FLOATING:
+                fields["joint_type"] = _FLOATING[kind]
+                if kind == "planar":
+                    fields["axis"] = _read_axis(joint)
+                cause = f"the {kind} joint '{name}' is held at its origin in FK and IK, and is left out of TF"
                 report.warn(joint.location, cause, "make the moving base the root, or use one joint per axis")
     return by_child
 
 
+def _read_axis(joint: Element) -> Sequence[float]:
+    axis = joint.find("axis")
+    return numbers(axis, "xyz", 3) if axis and "xyz" in axis.attributes else _X_AXIS
+
+
 def _read_motion(joint: Element, report: Report) -> dict[str, Any]:
-    kind, axis, limit = joint.attributes["type"], joint.find("axis"), joint.find("limit")
-    fields: dict[str, Any] = {"joint_type": _MOVABLE[kind]}
-    fields["axis"] = numbers(axis, "xyz", 3) if axis and "xyz" in axis.attributes else _X_AXIS
+    kind, limit = joint.attributes["type"], joint.find("limit")
+    fields: dict[str, Any] = {"joint_type": _MOVABLE[kind], "axis": _read_axis(joint)}
     if limit is None:
         if kind != "continuous":
             cause = f"joint '{joint.attributes['name']}' has no <limit>, so it is unlimited"
