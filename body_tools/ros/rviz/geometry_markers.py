@@ -36,6 +36,7 @@ class GeometryMarkers:
         tree.set_resource_manager(resources)
         renderer = MarkerRenderer(self._prefix, self._topic, resources, self._color)
         tree.draw(renderer)
+        markers = renderer.make_markers()
         for warning in resources.warnings:
             self._node.get_logger().warning(f"{self._topic}: {warning}")
-        return renderer.markers
+        return markers

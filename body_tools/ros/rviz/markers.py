@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from body_tools.errors import BodyToolsError
 from body_tools.geometry.transforms import IDENTITY, inverse, transform_points
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.rviz.geometry_markers import GeometryMarkers
 from body_tools.ros.rviz.shape_markers import MarkerRenderer, new_marker, swell
@@ -24,6 +25,8 @@ _GHOST = (0.55, 0.75, 1.0, 0.25)
 _BLUE = (0.2, 0.5, 1.0, 1.0)
 _GREEN = (0.2, 0.8, 0.3, 1.0)
 _RED = (1.0, 0.1, 0.1, 1.0)
+# A link turns red while the robot moves, so its marker must be quick to make.
+_MOST_RED_BYTES = 300_000
 
 # Each namespace that should be on show: what its markers depend on, and how to make them.
 Layers = dict[str, tuple[Hashable, Callable[[str], list[Marker]]]]
@@ -111,7 +114,8 @@ class Markers:
         support, size = model.balance.support(state.q, state.T_world_root), _size_of(model.body)
         plumb_line = [support.center_of_mass, support.projection]
         outline = [*support.polygon, support.polygon[0]]
-        color, frame = _GREEN if support.margin >= 0 else _RED, self._prefix + model.body.root.name
+        color, frame = _GREEN if support.margin >= 0 else _RED, self._prefix + floating_parts(model.body).base
+        T_base_world = root_in_base(model.body, state.q) @ inverse(state.T_world_root)
         markers: list[Marker] = []
         for kind, width, points in (
             (Marker.LINE_STRIP, size / 5, outline),
@@ -119,28 +123,27 @@ class Markers:
             (Marker.SPHERE_LIST, 1.5 * size, plumb_line),
         ):
             markers.append(new_marker(frame, namespace, len(markers), kind, color, (width,) * 3))
-            markers[-1].points = list(
-                map(point_message, transform_points(inverse(state.T_world_root), points))
-            )
+            markers[-1].points = list(map(point_message, transform_points(T_base_world, points)))
         return markers
 
     def _in_red(self, body: Body, link: str, namespace: str) -> list[Marker]:
         resources = ResourceManager()
-        renderer = MarkerRenderer(self._prefix, namespace, resources, _RED)
+        renderer = MarkerRenderer(self._prefix, namespace, resources, _RED, most_bytes=_MOST_RED_BYTES)
         ShapeDrawer(body.link(link).collision_shapes, resources).draw(renderer, Placement(link, IDENTITY))
-        return [swell(marker) for marker in renderer.markers]
+        return [swell(marker) for marker in renderer.make_markers()]
 
     def _other_body(self, model: ServedModel, name: str, namespace: str) -> list[Marker]:
         other, frame = model.world.other(name), model.states.world_frame
-        T_frame_root = other.T_frame_root if frame else inverse(model.body.T_world_root) @ other.T_frame_root
+        T_base_world = root_in_base(model.body, model.body.standard_pose) @ inverse(model.body.T_world_root)
+        T_frame_root = other.T_frame_root if frame else T_base_world @ other.T_frame_root
         resources = ResourceManager(skip_unreadable=True)
         tree = other.body.scene_tree(other.q, T_frame_root)
         tree.set_resource_manager(resources)
         renderer = MarkerRenderer(
-            "", namespace, resources, one_frame=frame or self._prefix + model.body.root.name
+            "", namespace, resources, one_frame=frame or self._prefix + floating_parts(model.body).base
         )
         tree.draw(renderer)
-        return renderer.markers
+        return renderer.make_markers()
 
 
 def _size_of(body: Body) -> float:

@@ -12,9 +12,11 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, UVCoordinate
 
 from body_tools.geometry.appearance import Appearance, Texture
+from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
 from body_tools.geometry.shading import texture_coordinates
 from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.simplification import simplify_shapes
 from body_tools.geometry.transforms import Array, is_rigid, rotation_from_rpy, transform, transform_points
 from body_tools.ros.wire.conversions import fill_pose
 from body_tools.scene import Placement, ResourceManager
@@ -50,9 +52,10 @@ def swell(marker: Marker) -> Marker:
 
 
 class MarkerRenderer:
-    """Collects `markers`. With a `color`, every shape has that one and no texture.
+    """Collects shapes for `make_markers`. With a `color`, every shape has that one and no texture.
 
-    A tree that is not in TF is drawn in `one_frame`, which then stands for the tree's world.
+    A tree that is not in TF is drawn in `one_frame`, which then stands for the tree's world. Meshes are
+    simplified until their triangles take about `most_bytes` in a message.
     """
 
     def __init__(
@@ -62,17 +65,35 @@ class MarkerRenderer:
         resources: ResourceManager,
         color: Rgba | None = None,
         one_frame: str = "",
+        most_bytes: int = 4_000_000,
     ) -> None:
-        self._one_frame = one_frame
-        self._prefix, self._namespace, self._resources, self._color = (
-            frame_prefix,
-            namespace,
-            resources,
-            color,
-        )
-        self.markers: list[Marker] = []
+        self._prefix, self._namespace, self._resources = frame_prefix, namespace, resources
+        self._color, self._one_frame, self._most_bytes = color, one_frame, most_bytes
+        self._shapes: list[Shape] = []
+        self._placements: list[Placement] = []
 
     def draw_shape(self, shape: Shape, placement: Placement, /) -> None:
+        self._shapes.append(shape)
+        self._placements.append(placement)
+
+    def make_markers(self) -> list[Marker]:
+        """Return the markers for all that was drawn, numbered from 0."""
+        markers: list[Marker] = []
+        dearest = max(map(self._bytes_per_triangle, self._shapes), default=1)
+        shapes = simplify_shapes(self._shapes, self._most_bytes // dearest)
+        for shape, placement in zip(shapes, self._placements, strict=True):
+            self._add_markers(markers, shape, placement)
+        return markers
+
+    def _bytes_per_triangle(self, shape: Shape) -> int:
+        """A marker repeats each corner: 24 bytes of place, and 16 of colour or 8 of texture coordinates."""
+        if self._color or not isinstance(shape.geometry, TriangleMesh):
+            return 3 * 24
+        if shape.geometry.colors is not None:
+            return 3 * (24 + 16)
+        return 3 * (24 + 8) if shape.appearance and shape.appearance.texture else 3 * 24
+
+    def _add_markers(self, markers: list[Marker], shape: Shape, placement: Placement) -> None:
         look, solid, T = shape.appearance or _PLAIN, shape.geometry, shape.transform
         red, green, blue = np.clip(np.add(look.diffuse, look.emissive), 0, 1).tolist()
         color = self._color or (red, green, blue, 1 - look.transparency)
@@ -80,10 +101,10 @@ class MarkerRenderer:
 
         def add(kind: int, size: tuple[float, ...], T_node_marker: Array) -> Marker:
             frame = self._one_frame or self._prefix + placement.name
-            self.markers.append(new_marker(frame, self._namespace, len(self.markers), kind, color, size))
+            markers.append(new_marker(frame, self._namespace, len(markers), kind, color, size))
             T_frame_marker = placement.T_world_node @ T_node_marker if self._one_frame else T_node_marker
-            fill_pose(self.markers[-1].pose, T_frame_marker)
-            return self.markers[-1]
+            fill_pose(markers[-1].pose, T_frame_marker)
+            return markers[-1]
 
         plain = texture is None and is_rigid(T)
         if plain and isinstance(solid, Box) and min(solid.size) > 0:
@@ -122,6 +143,8 @@ class MarkerRenderer:
             marker.colors = [
                 _color(*rgb, marker.color.a) for rgb in mesh.colors[:, order].reshape(-1, 3).tolist()
             ]
+            # RViz multiplies the two alphas, and blends only if the vertices have one.
+            marker.color.a = 1.0
 
 
 def _color(*rgba: float) -> ColorRGBA:
