@@ -119,7 +119,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={"": ["*.pyi", "py.typed"], PACKAGE: ["models/*"]},
+    package_data={"": ["*.pyi", "py.typed"], PACKAGE: ["models/*"], f"{PACKAGE}.ros.node": ["*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

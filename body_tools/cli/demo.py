@@ -9,8 +9,10 @@ from typing import Any
 from body_tools.cli import options
 from body_tools.formats import DEMO_MODEL
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
+from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.processes import private_ros_environment
 
 
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     body = options.load_model(arguments)
     # The demo publishes joint states, which must never reach a real robot's nodes.
-    os.environ.update(private_ros_environment())
+    os.environ.update(private_ros_environment() | quick_discovery_environment())
     require_ros()
     from body_tools.ros.demo.main_job import run_demo
 
@@ -44,7 +46,7 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
     ik, collisions = report["ik"], report["collisions"]
 
     def print_frames(title: str, when: str) -> None:
-        print(f"\n{title}, from {body.root.name} (m)")
+        print(f"\n{title}, from {floating_parts(body).base} (m)")
         width = max(map(len, report["frames"]))
         for name, positions in report["frames"].items():
             print(f"  {name:{width}}  {options.format_numbers(positions[when], 3)}")

@@ -12,6 +12,7 @@ import sys
 from typing import Any
 
 from body_tools.ros.interface_build import ensure_interfaces
+from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
 from body_tools.ros.node_table import NODES, POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, NodeKind
 
@@ -94,6 +95,7 @@ def _prepare_process() -> None:
     end_with_parent()
     # Our matrices are tiny, and idle BLAS threads spin on the robot's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(quick_discovery_environment())
     require_ros()
 
 

@@ -19,6 +19,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from body_tools.errors import BodyToolsError, InputError
 from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
+from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.lifetime import PARENT_VARIABLE
 from body_tools.ros.node_table import POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, USUAL_NODES, NodeKind
 from body_tools.ros.rviz.rviz_config import rviz_config
@@ -107,7 +108,11 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
         package = "joint_state_publisher_gui"
         actions.append(
             Node(
-                package=package, executable=package, namespace=_namespace(context), parameters=[clock, zeros]
+                package=package,
+                executable=package,
+                namespace=_namespace(context),
+                parameters=[clock, zeros],
+                additional_env=quick_discovery_environment(),
             )
         )
     else:
@@ -125,6 +130,7 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
                 namespace=_namespace(context),
                 arguments=["-d", str(config)],
                 parameters=[clock],
+                additional_env=quick_discovery_environment(),
                 on_exit=Shutdown(),
             ),
         ]
