@@ -91,9 +91,11 @@ def test_tf_of_every_model_is_one_tree_that_agrees_with_fk(model):
     ]
     edges = {e.child_frame_id: e for e in every}
     assert len(edges) == len(every)
-    for name in set(body.frames) - {body.root.name}:
+    floating = {link.name for link in body.links if link.is_floating}
+    assert not floating & set(edges)
+    for name in set(body.frames) - {body.root.name} - floating:
         T_world_parent = body.frame_pose(edges[name].header.frame_id, q)
         assert_allclose(T_world_parent @ matrix(edges[name]), body.frame_pose(name, q), atol=1e-9)
-    if body.mass:
-        center = body.T_world_root @ matrix(edges["center_of_mass"])
+    if "center_of_mass" in edges or (body.mass and not floating):
+        center = body.frame_pose(edges["center_of_mass"].header.frame_id, q) @ matrix(edges["center_of_mass"])
         assert_allclose(center[:3, 3], body.center_of_mass(q), atol=1e-9)

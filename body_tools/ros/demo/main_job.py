@@ -15,6 +15,7 @@ from sensor_msgs.msg import JointState
 from body_tools.errors import BodyToolsError, InputError
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts
 from body_tools.ros.demo.client import DemoClient
 from body_tools.ros.node.processes import parameter_arguments, running_nodes
 from body_tools.ros.node_table import USUAL_NODES
@@ -51,7 +52,7 @@ def run_demo(body: Body, model_file: str) -> dict[str, Any]:
 
 
 def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
-    root = body.root.name
+    root = floating_parts(body).base
     standard = client.call("get_standard_pose", GetStandardPose).pose
     watched = [sole.name for sole in body.sole_frames] or [_farthest_link(body)]
     before = client.drive_and_look_up(standard, root, watched)
@@ -103,7 +104,10 @@ def _pose_of(client: DemoClient, link: str, state: JointState) -> PoseStamped:
 
 
 def _farthest_link(body: Body) -> str:
-    return max(body.link_names, key=lambda name: len(joints_above(body, name)))
+    return max(
+        filter(floating_parts(body).is_on_base, body.link_names),
+        key=lambda name: len(joints_above(body, name)),
+    )
 
 
 def _bent(body: Body) -> JointState:

@@ -12,13 +12,14 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import Executor, MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.guard_condition import GuardCondition
 from rclpy.node import Node
 from rclpy.service import Service
 from rclpy.subscription import Subscription
+from rclpy.waitable import Waitable
 
 from body_tools.ros.node import rclpy_private
 
@@ -27,9 +28,11 @@ _LONGEST_SHUTDOWN = 1.0
 _MOST_MESSAGES_A_POLL = 2000
 
 
-class _NotForTheExecutor(CallbackGroup):
+class _NotForTheExecutor(ReentrantCallbackGroup):
+    """Leaves the executor only a subscription's events, such as rclpy's warning of incompatible QoS."""
+
     def can_execute(self, entity: object) -> bool:
-        return False
+        return isinstance(entity, Waitable)
 
 
 class PolledSubscription:
@@ -70,10 +73,7 @@ class Dispatcher:
         self, node: Node, kind: Any, topic: str, callback: Callable[[bytes], None], **options: Any
     ) -> None:
         """Calls `callback` with each serialised message as it arrives, on a thread of its own."""
-        group = self._bypass if self.is_fast else MutuallyExclusiveCallbackGroup()
-        subscription = node.create_subscription(
-            kind, topic, callback, callback_group=group, raw=True, **options
-        )
+        subscription = self._subscribe(node, kind, topic, callback, options)
         if not self.is_fast:
             return
         wait_set = rclpy_private.WaitSet(node, self._waker(node), subscriptions=[subscription])
@@ -90,10 +90,7 @@ class Dispatcher:
         self, node: Node, kind: Any, topic: str, callback: Callable[[bytes, int], None], **options: Any
     ) -> PolledSubscription:
         """`callback` gets each serialised message, and the system time at which it arrived, or 0."""
-        group = self._bypass if self.is_fast else MutuallyExclusiveCallbackGroup()
-        subscription = node.create_subscription(
-            kind, topic, lambda message: callback(message, 0), callback_group=group, raw=True, **options
-        )
+        subscription = self._subscribe(node, kind, topic, lambda message: callback(message, 0), options)
         return PolledSubscription(subscription if self.is_fast else None, callback)
 
     def polled_clock(self, node: Node) -> PolledSubscription:
@@ -168,6 +165,12 @@ class Dispatcher:
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
         return not any(thread.is_alive() for thread in self._threads)
+
+    def _subscribe(
+        self, node: Node, kind: Any, topic: str, callback: Callable[[bytes], None], options: dict[str, Any]
+    ) -> Subscription:
+        group = self._bypass if self.is_fast else MutuallyExclusiveCallbackGroup()
+        return node.create_subscription(kind, topic, callback, callback_group=group, raw=True, **options)
 
     def _waker(self, node: Node) -> GuardCondition:
         self._wakers.append(node.create_guard_condition(lambda: None, self._bypass))

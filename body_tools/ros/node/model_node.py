@@ -13,12 +13,12 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
 
 from body_tools.errors import BodyToolsError, InputError
 from body_tools.ros.node import parameters
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.qos import overridden_qos
 from body_tools.ros.node_table import NODES, STATE_PUBLISHER, USUAL_NODES, NodeKind
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -31,13 +31,10 @@ Settings_co = TypeVar("Settings_co", bound=parameters.NodeSettings, covariant=Tr
 Handler = Callable[[Any, Any], None]
 
 
-def joint_state_options() -> dict[str, Any]:
+def joint_state_qos(node: Node) -> QoSProfile:
     """Best effort matches every driver. The queue is deeper than sensor data's 5, to outlast a stall."""
-    policies = QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.RELIABILITY
-    return {
-        "qos_profile": QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT),
-        "qos_overriding_options": QoSOverridingOptions(policies),
-    }
+    default = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+    return overridden_qos(node, "joint_states", "subscription", default)
 
 
 class ModelNode(Node, Generic[Settings_co]):

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from body_tools.geometry.transforms import IDENTITY
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.scene import ResourceManager
 
 # Ogre's default vertical field of view, which RViz keeps.
@@ -16,11 +16,12 @@ _FIELD_OF_VIEW = math.radians(45)
 
 
 def rviz_config(body: Body, frame_prefix: str) -> str:
+    base, T_base_root = floating_parts(body).base, root_in_base(body, body.standard_pose)
     tree = body.scene_tree(body.standard_pose)
     tree.set_resource_manager(ResourceManager(skip_unreadable=True))
     radius = float(tree.bounding_radius()) or 0.5
-    soles = [body.frame_pose(sole.name, body.standard_pose, IDENTITY)[2, 3] for sole in body.sole_frames]
-    floor = float(min(soles, default=-body.T_world_root[2, 3]))
+    soles = [body.frame_pose(sole.name, body.standard_pose, T_base_root)[2, 3] for sole in body.sole_frames]
+    floor = float(min(soles, default=-body.frame_pose(base, body.standard_pose)[2, 3]))
     # RobotModel joins its prefix with a slash. For any other prefix the markers show the geometry.
     fits_robot_model = frame_prefix == "" or frame_prefix.endswith("/")
     robot_model = {
@@ -69,7 +70,7 @@ def rviz_config(body: Body, frame_prefix: str) -> str:
             "Value": True,
             "Global Options": {
                 "Background Color": "48; 48; 48",
-                "Fixed Frame": frame_prefix + body.root.name,
+                "Fixed Frame": frame_prefix + base,
             },
             "Displays": displays,
             "Tools": [

@@ -8,6 +8,7 @@ from body_tools_msgs.msg import CollisionStatus
 from visualization_msgs.msg import Marker, MarkerArray
 
 from body_tools.geometry.transforms import IDENTITY, inverse
+from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.rviz.shape_markers import new_marker
 from body_tools.ros.services.collision_services import distance_message
@@ -30,7 +31,9 @@ class CollisionMonitor:
 
     def publish(self, model: ServedModel) -> None:
         status = CollisionStatus(distance=math.nan)
-        status.header.frame_id = model.states.world_frame or self._node.frame_prefix + model.body.root.name
+        status.header.frame_id = (
+            model.states.world_frame or self._node.frame_prefix + floating_parts(model.body).base
+        )
         status.header.stamp = stamp_message(self._node.now())
         try:
             self._check(model, status)
@@ -56,7 +59,9 @@ class CollisionMonitor:
         status.distance = near[0].distance if near else math.inf
         if status.distance <= 0:
             status.state = CollisionStatus.COLLIDING
-        T_frame_world = IDENTITY if model.states.world_frame else inverse(state.T_world_root)
+        T_frame_world = IDENTITY
+        if not model.states.world_frame:
+            T_frame_world = root_in_base(model.body, state.q) @ inverse(state.T_world_root)
         status.pairs = [distance_message(pair, T_frame_world) for pair in near]
         status.header.stamp = stamp_message(state.stamp)
 

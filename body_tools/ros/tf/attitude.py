@@ -13,6 +13,7 @@ from sensor_msgs.msg import Imu
 
 from body_tools.errors import InputError
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.tf.tf_kernel import TfStream
 
@@ -50,9 +51,11 @@ class AttitudeFeed:
             self.problem = "its messages hold no orientation"
             return
         name = attitude.frame.removeprefix(self._prefix)
-        frame = body.frames.get(name) or (body.frames[body.root.name] if name in ("", "base_link") else None)
-        if frame is None:
-            self.problem = f"its frame '{attitude.frame}' is none of this body's"
+        parts = floating_parts(body)
+        frame = body.frames.get(name) or (body.frames[parts.base] if name in ("", "base_link") else None)
+        if frame is None or not parts.is_on_base(frame.link):
+            fault = "is none of this body's" if frame is None else "lies beyond a floating joint"
+            self.problem = f"its frame '{attitude.frame}' {fault}"
             return
         x, y, z, w = attitude.xyzw
         # The rotation's last row is the world's Z in the sensor's frame.

@@ -34,6 +34,14 @@ _ADVICE = {
         "use_sim_time); have the driver set `header.stamp`"
     ),
     Problem.FROM_BEFORE_JUMP: "dropped a joint state from before time jumped back",
+    Problem.OUT_OF_ORDER: (
+        "dropped a joint's position that is stamped earlier than the last; if two publishers report one "
+        "joint, remove one or give them the same clock"
+    ),
+    Problem.FROZEN_STAMP: (
+        "joint states repeat one stamp, so they count as stale; check that the driver is alive and sets "
+        "`header.stamp` for each message"
+    ),
 }
 
 

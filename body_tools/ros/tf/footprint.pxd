@@ -1,4 +1,4 @@
-# REP 120's base_footprint from the soles, a part of tf_kernel.pyx. Vectors are in the root link's frame.
+# REP 120's base_footprint from the soles, a part of tf_kernel.pyx. Vectors are in the base link's frame.
 
 from libc.math cimport INFINITY, copysign, fmin
 

@@ -10,9 +10,11 @@ from body_tools.ros.node.parameters import RATE_OR_OFF, StateSettings, setting
 @dataclass(frozen=True)
 class PublisherSettings(StateSettings):
     publish_frequency: float = setting(
-        0.0, "Most /tf messages a second, by stamp; 0 for no limit.", RATE_OR_OFF
+        0.0, "Most /tf messages a second, by stamp; 0 for no limit.", RATE_OR_OFF, changeable=True
     )
-    ignore_timestamp: bool = setting(False, "Publish every joint state, whatever publish_frequency says.")
+    ignore_timestamp: bool = setting(
+        False, "Publish every joint state, whatever publish_frequency says.", changeable=True
+    )
     rest_passive_joints: bool = setting(
         True, "Publish joints without an id at their initial value until measured."
     )

@@ -18,8 +18,9 @@ from tf2_msgs.msg import TFMessage
 from body_tools.errors import BodyToolsError
 from body_tools.model.body import Body
 from body_tools.ros.node.dispatch import Dispatcher
-from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_options
+from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_qos
 from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.qos import overridden_qos
 from body_tools.ros.node.scheduling import ask_for_short_slices
 from body_tools.ros.node.worker import call_in_process
 from body_tools.ros.node_table import STATE_PUBLISHER
@@ -27,12 +28,12 @@ from body_tools.ros.tf.attitude import AttitudeFeed
 from body_tools.ros.tf.driver_health import DriverHealth
 from body_tools.ros.tf.settings import PublisherSettings
 from body_tools.ros.tf.tf_kernel import TfStream
-from body_tools.ros.tf.tf_model import describe, load_tf_model
+from body_tools.ros.tf.tf_model import describe, describe_body, load_tf_model
 from body_tools.ros.tf.tf_plan import FrameSwitches
+from body_tools.ros.tf.throttle import Throttle
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
 from body_tools.ros.wire.tf_codec import pack_transforms
 
-_ZERO_STAMP = bytes(8)
 # How long another thread may keep the interpreter from TF. Python's default is 5 ms.
 _SWITCH_INTERVAL = 1e-4
 
@@ -52,10 +53,13 @@ class StatePublisher(ModelNode[PublisherSettings]):
         self._switches = FrameSwitches(
             **{f.name: getattr(settings, f"publish_{f.name}") for f in fields(FrameSwitches)}
         )
-        throttled = settings.publish_frequency and not settings.ignore_timestamp
-        self._period = 1 / settings.publish_frequency if throttled else 0.0
-        self._tf = self.create_publisher(TFMessage, "/tf", QoSProfile(depth=100))
-        self._tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._throttle = Throttle(self, settings)
+        self._tf = self.create_publisher(
+            TFMessage, "/tf", overridden_qos(self, "/tf", "publisher", QoSProfile(depth=100))
+        )
+        self._tf_static = self.create_publisher(
+            TFMessage, "/tf_static", overridden_qos(self, "/tf_static", "publisher", LATCHED)
+        )
         self._description = None
         if settings.publish_robot_description:
             self._description = self.create_publisher(String, "robot_description", LATCHED)
@@ -65,7 +69,9 @@ class StatePublisher(ModelNode[PublisherSettings]):
         if self._switches.base_footprint and (settings.imu_topic or settings.odometry_topic):
             self._attitude = AttitudeFeed(self, settings.imu_topic, settings.odometry_topic)
         self.load_first_model()
-        dispatcher.stream(self, JointState, "joint_states", self._on_joint_state, **joint_state_options())
+        dispatcher.stream(
+            self, JointState, "joint_states", self._on_joint_state, qos_profile=joint_state_qos(self)
+        )
         dispatcher.every(1.0, self._look_after)
 
     def started(self) -> None:
@@ -81,7 +87,8 @@ class StatePublisher(ModelNode[PublisherSettings]):
         body, plan = model.body, model.plan
         measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
         max_age, rest = self.settings.max_state_age, self.settings.rest_passive_joints
-        stream = TfStream(body, plan, measured, self._period, max_age, rest)
+        stream = TfStream(body, plan, measured, 0.0, max_age, rest)
+        self._throttle.control(stream)
         if not first:
             measured.adopt(self._running.measured)
         self._running: _Running = _Running(body, measured, stream)
@@ -97,8 +104,8 @@ class StatePublisher(ModelNode[PublisherSettings]):
 
     def _on_joint_state(self, message: bytes) -> None:
         body, measured, stream = self._running
-        stamp_if_zero = self.now() if message[4:12] == _ZERO_STAMP else 0
-        problems = measured.update(message, time.monotonic_ns(), stamp_if_zero)
+        measured.set_clock(now := self.now())
+        problems = measured.update(message, time.monotonic_ns(), now)
         if self._attitude is not None:
             self._attitude.feed(body, stream)
         if (transforms := stream.pack()) is not None:
@@ -119,13 +126,13 @@ class StatePublisher(ModelNode[PublisherSettings]):
         gc.collect()
 
     def _describe(self, source: ModelSource, body: Body) -> None:
-        """A URDF goes out as it came. Any other model is converted in another process."""
+        """A URDF only has its file names resolved. Any other model is converted in another process."""
         assert self._description is not None
         with self._describing:
             if body is not self._running.body:
                 return
             try:
-                text, warnings = (body.urdf, []) if body.urdf else call_in_process(describe, source)
+                text, warnings = describe_body(body) if body.urdf else call_in_process(describe, source)
             except BodyToolsError as error:
                 if not self.dispatcher.stopping.is_set():
                     self.get_logger().error(f"robot_description is not published: {self.explain(error)}")

@@ -13,6 +13,8 @@ from body_tools.ros.tf.footprint cimport Sole, place_footprint, place_sole, supp
 from body_tools.ros.wire.joint_state_kernel cimport MeasuredJoints
 from body_tools.ros.wire.tf_codec cimport TransformWriter
 
+from body_tools.model.floating import root_in_base
+
 
 # Where a joint's value comes from while one message is handled.
 cdef enum Source:
@@ -32,9 +34,17 @@ ctypedef struct JointState:
     bint passive
 
 
+# A mimic joint and the joint that it names, which may be a mimic joint too.
+ctypedef struct Follower:
+    int slot
+    int leader
+    double multiplier
+    double offset
+
+
 ctypedef struct LinkState:
     Pose T_parent_link
-    Pose T_root_link
+    Pose T_base_link
     int slot  # of its own joint, or -1
 
 
@@ -51,8 +61,9 @@ cdef class TfStream:
     cdef list owners, attitude_owners
     cdef JointState* joints
     cdef LinkState* links
+    cdef Follower* followers
     cdef Sole* soles
-    cdef int sole_count, center_edge, footprint_edge, attitude_link
+    cdef int base, follower_count, sole_count, center_edge, footprint_edge, attitude_link
     cdef int64_t period, max_age, center_stamp, footprint_stamp, attitude_stamp
     cdef Indices moving_links  # the child of each moving edge
     cdef Indices center_slots, footprint_slots, attitude_slots  # the joints that each of these depends on
@@ -67,13 +78,15 @@ cdef class TfStream:
         self.period, self.max_age = int(period * 1e9), int(max_age * 1e9)
         self.joints = <JointState*>allocate(self.owners, self.tree.joint_count, sizeof(JointState))
         self.links = <LinkState*>allocate(self.owners, self.tree.link_count, sizeof(LinkState))
-        self.links[0].T_root_link = identity_pose()
+        self.base = plan.base
+        load_pose(root_in_base(body, body.standard_pose), &self.links[0].T_base_link)
         passive, initial = set(body.passive_joint_names if rest else ()), body.initial_pose
         for link, slot in enumerate(body.link_slots):
             self.links[link].slot = -1 if slot is None else slot
             if slot is not None:
                 self.joints[slot].link, self.joints[slot].rest = link, initial[slot]
                 self.joints[slot].passive = body.joint_names[slot] in passive
+        self.followers, self.follower_count = load_followers(body, self.owners), len(body.mimic_slots)
 
         self.moving_links = indices([edge.link for edge in plan.moving], self.owners)
         edges = [(edge.parent, edge.child) for edge in plan.moving]
@@ -90,6 +103,12 @@ cdef class TfStream:
         self.footprint_slots = indices(self.topology.slots_above(feet), self.owners)
         self.up, self.forward = load_vector(plan.up), load_vector(plan.forward)
         self.attitude_link = -1
+
+    def set_period(self, double period):
+        cdef int slot
+        self.period = int(period * 1e9)
+        for slot in range(self.tree.joint_count):
+            self.joints[slot].next_due = 0
 
     def set_attitude(self, int link, up, int64_t stamp):
         if not 0 <= link < self.tree.link_count:
@@ -124,8 +143,8 @@ cdef class TfStream:
         cdef MeasuredJoints measured = self.measured
         cdef JointState* state
         cdef const JointState* leader
-        cdef const Joint* joint
-        cdef int slot
+        cdef const Follower* follower
+        cdef int slot, index
         cdef bint is_new, any_joint = False
         for slot in range(self.tree.joint_count):
             state = &self.joints[slot]
@@ -136,16 +155,15 @@ cdef class TfStream:
             state.source = THIS_MESSAGE if is_new else EARLIER_MESSAGE
             state.value, state.stamp = measured.position[slot], measured.stamp[slot]
             any_joint |= is_new
-        for slot in range(self.tree.joint_count):
-            state = &self.joints[slot]
-            joint = &self.tree.joints[state.link]
-            leader = &self.joints[joint.slot]
-            if leader == state or leader.source == UNKNOWN:
+        for index in range(self.follower_count):
+            follower = &self.followers[index]
+            state, leader = &self.joints[follower.slot], &self.joints[follower.leader]
+            if leader.source == UNKNOWN:
                 continue
             # A mimic joint's own measurements win for as long as they keep coming.
             if state.source == UNKNOWN or llabs(now - state.stamp) > self.max_age:
                 state.source, state.stamp = leader.source, leader.stamp
-                state.value = joint.multiplier * leader.value + joint.offset
+                state.value = follower.multiplier * leader.value + follower.offset
         return any_joint
 
     cdef bint is_due(self, int64_t now) noexcept:
@@ -176,7 +194,10 @@ cdef class TfStream:
             place_joint(
                 joint, self.joints[link.slot].value if link.slot >= 0 else 0, &identity, &link.T_parent_link
             )
-            compose(&self.links[joint.parent].T_root_link, &link.T_parent_link, &link.T_root_link)
+            if index == self.base:
+                link.T_base_link = identity
+            else:
+                compose(&self.links[joint.parent].T_base_link, &link.T_parent_link, &link.T_base_link)
 
     cdef int64_t oldest_stamp(self, Indices slots, int64_t now) noexcept:
         """Return the stamp for a frame computed from these joints, or -1 if one is unknown or stale."""
@@ -210,7 +231,7 @@ cdef class TfStream:
         cdef int link
         for link in range(self.tree.link_count):
             mass = &self.tree.masses[link]
-            point = transform_point(&self.links[link].T_root_link, mass.center)
+            point = transform_point(&self.links[link].T_base_link, mass.center)
             center = plus_scaled(center, point, mass.share)
         set_column(&pose, 3, center)
         self.writer.add_pose(self.center_edge, self.center_stamp, &pose)
@@ -219,34 +240,52 @@ cdef class TfStream:
         cdef Vector up
         cdef int sole
         for sole in range(self.sole_count):
-            place_sole(&self.soles[sole], &self.links[self.soles[sole].link].T_root_link)
+            place_sole(&self.soles[sole], &self.links[self.soles[sole].link].T_base_link)
         self.attitude_used = (
             self.attitude_link >= 0
             and llabs(now - self.attitude_stamp) <= self.max_age
             and self.oldest_stamp(self.attitude_slots, now) >= 0
         )
         if self.attitude_used:
-            up = rotate(&self.links[self.attitude_link].T_root_link, self.attitude_up)
+            up = rotate(&self.links[self.attitude_link].T_base_link, self.attitude_up)
         else:
             up = supporting_normal(self.soles, self.sole_count, self.up)
         cdef Pose pose = place_footprint(self.soles, self.sole_count, up, self.forward, self.up)
         self.writer.add_pose(self.footprint_edge, self.footprint_stamp, &pose)
 
 
-def footprint_of(plan, T_root_links, measured_up):
+def footprint_of(plan, T_base_links, measured_up):
     cdef list owners = []
     cdef Sole* soles = load_soles(plan, owners)
-    cdef Vector up, root_up = load_vector(plan.up)
+    cdef Vector up, base_up = load_vector(plan.up)
     cdef Pose pose
     cdef int sole, count = len(plan.soles)
     if count == 0:
         raise ValueError("the plan has no soles")
     for sole in range(count):
-        load_pose(T_root_links[soles[sole].link], &pose)
+        load_pose(T_base_links[soles[sole].link], &pose)
         place_sole(&soles[sole], &pose)
-    up = supporting_normal(soles, count, root_up) if measured_up is None else load_vector(measured_up)
-    pose = place_footprint(soles, count, up, load_vector(plan.forward), root_up)
+    up = supporting_normal(soles, count, base_up) if measured_up is None else load_vector(measured_up)
+    pose = place_footprint(soles, count, up, load_vector(plan.forward), base_up)
     return matrix_of(&pose)
+
+
+cdef Follower* load_followers(body, list owners) except NULL:
+    """Return the mimic joints, each after the joint that it names."""
+    cdef Follower* followers = <Follower*>allocate(owners, len(body.mimic_slots), sizeof(Follower))
+    cdef int count = 0
+    named_by = {}
+    for slot in body.mimic_slots:
+        named_by.setdefault(body.joint_index(body.joints[slot].mimic.joint), []).append(slot)
+    leaders = [slot for slot in named_by if body.joints[slot].mimic is None]
+    while leaders:
+        leader = leaders.pop()
+        for slot in named_by.get(leader, ()):
+            mimic = body.joints[slot].mimic
+            followers[count] = Follower(slot, leader, mimic.multiplier, mimic.offset)
+            count += 1
+            leaders.append(slot)
+    return followers
 
 
 cdef Sole* load_soles(plan, list owners) except NULL:

@@ -21,15 +21,26 @@ class TfModel:
 def load_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> TfModel:
     full = source.load()
     links = [replace(link, visual_shapes=(), collision_shapes=(), info={}) for link in full.links]
+    additional = replace(full.additional, values={})
     body = Body(
-        full.name, links, full.devices, additional=replace(full.additional, values={}), urdf=full.urdf
+        full.name,
+        links,
+        full.devices,
+        additional=additional,
+        urdf=full.urdf,
+        urdf_directory=full.urdf_directory,
     )
     return TfModel(body, plan_tf(body, prefix, switches), tuple(map(str, full.warnings)))
 
 
 def describe(source: ModelSource) -> tuple[str, list[str]]:
     """The model as URDF for RViz, and warnings about it. This reads and converts meshes."""
+    return describe_body(source.load())
+
+
+def describe_body(body: Body) -> tuple[str, list[str]]:
+    """Do as `describe` for a body that is loaded. One that came from URDF needs no shapes, and is quick."""
     from body_tools.formats.export import robot_description
 
-    description = robot_description(source.load())
+    description = robot_description(body)
     return description.text, [str(warning) for warning in description.warnings]

@@ -8,10 +8,13 @@ import numpy as np
 
 from body_tools.geometry.transforms import IDENTITY, Array, nearest_axis, quaternion_from_rotation, transform
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.scene.constraints import Hinge, Slider
 from body_tools.scene.node import SceneNode
 
 STANDARD_POSE_PREFIX = "standard_pose/"
+# Some files give a token mass to a link such as `world`, to please a simulator.
+_NEGLIGIBLE_SHARE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,13 @@ class Sole:
 
 @dataclass
 class TfPlan:
-    """Frame names carry the prefix. `up` and `forward` are the root link's axes that point those ways."""
+    """The frames to publish. Their names carry the prefix.
 
+    `base` is the index of the robot's top link: the root, or else the link below its floating joint. `up` and
+    `forward` are that link's axes that point those ways.
+    """
+
+    base: int
     up: list[float]
     forward: list[float]
     static: list[Edge] = field(default_factory=list)
@@ -72,8 +80,61 @@ class TfPlan:
 
 
 def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
-    up, forward = _upright_axes(body.T_world_root[:3, :3])
-    plan = TfPlan(up.tolist(), forward.tolist())
+    """Decide which frames are published. No transform crosses a free or planar joint."""
+    parts = floating_parts(body)
+    T_base_root = root_in_base(body, body.standard_pose)
+    up, forward = _upright_axes(body.T_world_root[:3, :3] @ T_base_root[:3, :3].T)
+    plan = TfPlan(body.link_index(parts.base), up.tolist(), forward.tolist())
+    tops = dict.fromkeys(parts.tops.values())
+    nodes = [node for node in body.scene_tree(body.standard_pose).walk() if node.name not in tops]
+    _add_own_frames(plan, body, nodes, prefix, switches)
+    plan.notes += [
+        f"the transform from '{link.parent}' to '{link.name}' is left to a state estimator, "
+        f"since the joint '{link.joint_name}' is {link.joint_type}"
+        for link in body.links
+        if link.is_floating
+    ]
+
+    def is_free(name: str, wanted: bool) -> bool:
+        if wanted and name in body.frames:
+            plan.notes.append(f"the model has a frame '{name}' of its own, which keeps the name")
+        return wanted and name not in body.frames
+
+    def is_known(name: str, links: list[str]) -> bool:
+        if apart := [link for link in links if not parts.is_on_base(link)]:
+            plan.notes.append(
+                f"{name} is not published, as a floating joint parts '{parts.base}' from '{apart[0]}'"
+            )
+        return not apart
+
+    top = base = prefix + parts.base
+    if is_free("base_link", switches.base_link):
+        top = prefix + "base_link"
+        plan.static.append(_edge(top, base, IDENTITY))
+    weighty = [link.name for link in body.links if link.mass > _NEGLIGIBLE_SHARE * body.mass]
+    wanted = switches.center_of_mass and body.mass > 0
+    if is_free("center_of_mass", wanted) and is_known("center_of_mass", weighty):
+        if body.joints:
+            plan.center_of_mass = base, prefix + "center_of_mass"
+        else:
+            # No joint state will ever come.
+            center = transform(body.center_of_mass(body.initial_pose, T_base_root))
+            plan.static.append(_edge(base, prefix + "center_of_mass", center))
+    feet = [foot.link for foot in body.feet]
+    if is_free("base_footprint", switches.base_footprint and bool(feet)) and is_known("base_footprint", feet):
+        plan.base_footprint = top, prefix + "base_footprint"
+        plan.soles = _soles(body, T_base_root, up)
+    clashes = [name for name in body.frames if STANDARD_POSE_PREFIX + name in body.frames]
+    if switches.standard_pose and (not clashes or is_free(STANDARD_POSE_PREFIX + clashes[0], True)):
+        ghost = prefix + STANDARD_POSE_PREFIX
+        plan.static += [_edge(prefix + name, ghost + name, IDENTITY) for name in tops]
+        plan.static += [_edge(ghost + _parent_name(n), ghost + n.name, n.transform) for n in nodes]
+    return plan
+
+
+def _add_own_frames(
+    plan: TfPlan, body: Body, nodes: list[SceneNode], prefix: str, switches: FrameSwitches
+) -> None:
     shown_kinds = {
         "link": switches.link_frames,
         "device": switches.device_frames,
@@ -82,8 +143,6 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
         "rep120_sole": switches.rep120_soles,
     }
     shown = {name for name, frame in body.frames.items() if shown_kinds[frame.kind]}
-    tree = body.scene_tree(body.standard_pose)
-    nodes = list(tree.walk())[1:]
     for node in nodes:
         if node.name not in shown:
             continue
@@ -94,32 +153,6 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
             plan.static.append(_edge(prefix + frame.link, prefix + node.name, frame.T_link_frame))
         else:
             plan.static.append(_edge(prefix + parent, prefix + node.name, node.transform))
-
-    def is_free(name: str, wanted: bool) -> bool:
-        if wanted and name in body.frames:
-            plan.notes.append(f"the model has a frame '{name}' of its own, which keeps the name")
-        return wanted and name not in body.frames
-
-    root = base = prefix + tree.name
-    if is_free("base_link", switches.base_link):
-        base = prefix + "base_link"
-        plan.static.append(_edge(base, root, IDENTITY))
-    if is_free("center_of_mass", switches.center_of_mass and body.mass > 0):
-        if body.joints:
-            plan.center_of_mass = root, prefix + "center_of_mass"
-        else:
-            # No joint state will ever come.
-            center = transform(body.center_of_mass(body.initial_pose, IDENTITY))
-            plan.static.append(_edge(root, prefix + "center_of_mass", center))
-    if is_free("base_footprint", switches.base_footprint and bool(body.feet)):
-        plan.base_footprint = base, prefix + "base_footprint"
-        plan.soles = _soles(body, up)
-    clashes = [name for name in body.frames if STANDARD_POSE_PREFIX + name in body.frames]
-    if switches.standard_pose and (not clashes or is_free(STANDARD_POSE_PREFIX + clashes[0], True)):
-        ghost = prefix + STANDARD_POSE_PREFIX
-        plan.static.append(_edge(root, ghost + tree.name, IDENTITY))
-        plan.static += [_edge(ghost + _parent_name(n), ghost + n.name, n.transform) for n in nodes]
-    return plan
 
 
 def _edge(parent: str, child: str, T_parent_child: Array | None) -> Edge:
@@ -132,19 +165,19 @@ def _parent_name(node: SceneNode) -> str:
     return node.parent.name
 
 
-def _soles(body: Body, up_root: Array) -> list[Sole]:
-    T_root_links = body.fk(body.standard_pose, IDENTITY)
+def _soles(body: Body, T_base_root: Array, up_base: Array) -> list[Sole]:
+    T_base_links = body.fk(body.standard_pose, T_base_root)
     soles = []
     for foot in body.feet:
         link = body.link_index(foot.link)
-        normal = nearest_axis(T_root_links[link, :3, :3].T @ up_root)
+        normal = nearest_axis(T_base_links[link, :3, :3].T @ up_base)
         soles.append(Sole(link, foot.sole_center.tolist(), normal.tolist()))
     return soles
 
 
-def _upright_axes(R_world_root: Array) -> tuple[Array, Array]:
-    """Z and X, unless the file stands the root on another of its axes."""
-    up = nearest_axis(R_world_root[2])
+def _upright_axes(R_world_base: Array) -> tuple[Array, Array]:
+    """Z and X, unless the file stands the base on another of its axes."""
+    up = nearest_axis(R_world_base[2])
     if up[2] > 0:
         return up, np.array([1.0, 0.0, 0.0])
-    return up, nearest_axis(R_world_root[0] * (up == 0))
+    return up, nearest_axis(R_world_base[0] * (up == 0))

@@ -1,5 +1,7 @@
 from libc.stdint cimport int64_t, uint32_t
 
+from body_tools.ros.wire.stamp_order cimport Clock, History
+
 
 ctypedef struct NameEntry:
     const char* text
@@ -7,18 +9,13 @@ ctypedef struct NameEntry:
     int slot
 
 
-# What a joint remembers of the last time that its stamps jumped back.
-ctypedef struct TimeJump:
-    int64_t stamp_before
-    int64_t noticed_at  # by the steady clock
-    bint dropped_last
-
-
 cdef class MeasuredJoints:
     cdef NameEntry* table
     cdef uint32_t table_mask
     cdef list encoded_names, owners
-    cdef TimeJump* jumps
+    cdef History* histories
+    cdef Clock clock
+    cdef bint wary
     cdef double* position
     cdef int64_t* stamp
     cdef int64_t* arrival
@@ -29,5 +26,7 @@ cdef class MeasuredJoints:
     cdef readonly object positions, stamps, arrivals, serials
 
     cdef int find(self, const char* text, uint32_t length) noexcept
-    cdef bint is_from_before_jump(self, int slot, int64_t stamp) noexcept
+    cdef int take_position(
+        self, int slot, double value, int64_t stamp, int64_t arrival, bint is_stamped
+    ) noexcept
     cpdef int update(self, bytes message, int64_t arrival, int64_t stamp_if_zero) except -1

@@ -4,11 +4,13 @@ from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcmp
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from body_tools._native.arrays cimport allocate, doubles_of, int64s_of
 from body_tools.ros.wire.cdr cimport (
     Reader, open_message, read_count, read_double, read_stamp, read_string, take,
+)
+from body_tools.ros.wire.stamp_order cimport (
+    SMALLEST_JUMP, History, Verdict, judge_stamp, note_time, predates_jump
 )
 
 import numpy as np
@@ -22,20 +24,17 @@ cpdef enum Problem:
     UNKNOWN_NAMES = 16
     NON_FINITE = 32
     FROM_BEFORE_JUMP = 64
+    OUT_OF_ORDER = 128
+    FROZEN_STAMP = 256
 
 
 cdef enum:
     UNKNOWN = -1
     IMMOVABLE = -2
 
-# A stamp this far behind the last is a jump of the clock, not messages out of order.
-cdef int64_t SMALLEST_JUMP = 500_000_000
-# How long after a jump a message from before it may still turn up.
-cdef int64_t LONGEST_DELAY = 2_000_000_000
-
 
 cdef class MeasuredJoints:
-    def __cinit__(self, joint_names, immovable_names=()):
+    def __cinit__(self, joint_names, immovable_names=(), bint wary=False):
         cdef bytes name
         cdef uint32_t at
         count = len(joint_names)
@@ -46,7 +45,8 @@ cdef class MeasuredJoints:
         self.table_mask = (4 << len(slots).bit_length()) - 1
         self.owners = []
         self.table = <NameEntry*>allocate(self.owners, self.table_mask + 1, sizeof(NameEntry))
-        self.jumps = <TimeJump*>allocate(self.owners, count, sizeof(TimeJump))
+        self.histories = <History*>allocate(self.owners, count, sizeof(History))
+        self.wary = wary
         for name, slot in zip(self.encoded_names, slots.values()):
             at = hash_text(name, len(name)) & self.table_mask
             while self.table[at].text != NULL:
@@ -60,7 +60,7 @@ cdef class MeasuredJoints:
     def adopt(self, MeasuredJoints earlier not None):
         cdef int slot, source
         cdef bytes name
-        self.message_count = earlier.message_count
+        self.message_count, self.clock = earlier.message_count, earlier.clock
         for slot, text in enumerate(self.joint_names):
             name = text.encode()
             source = earlier.find(name, len(name))
@@ -69,6 +69,10 @@ cdef class MeasuredJoints:
                 self.stamp[slot] = earlier.stamp[source]
                 self.arrival[slot] = earlier.arrival[source]
                 self.serial[slot] = earlier.serial[source]
+                self.histories[slot] = earlier.histories[source]
+
+    def set_clock(self, int64_t now):
+        note_time(&self.clock, now)
 
     def fill(self, q, skipped, int64_t now, int64_t max_age):
         cdef int slot
@@ -86,7 +90,10 @@ cdef class MeasuredJoints:
             values[slot] = self.position[slot]
             # A driver that repeats an old stamp is as stale as one that has stopped.
             age = max(llabs(now - self.arrival[slot]), now - self.stamp[slot])
-            if age > max_age:
+            if now == 0:
+                # Until /clock is heard, nothing would ever grow old.
+                age = self.stamp[slot]
+            if age > max_age or predates_jump(&self.histories[slot], &self.clock):
                 stale.append(self.joint_names[slot])
             else:
                 oldest = min(oldest, now - age)
@@ -100,23 +107,26 @@ cdef class MeasuredJoints:
             at = (at + 1) & self.table_mask
         return UNKNOWN
 
-    cdef bint is_from_before_jump(self, int slot, int64_t stamp) noexcept:
-        """A late message would leave a stamp from the future in every listener's buffer.
-
-        Two in a row mean that the clock never jumped, and that it was the old stamp that came late.
-        """
-        cdef TimeJump* jump = &self.jumps[slot]
-        if stamp < self.stamp[slot] - SMALLEST_JUMP:
-            jump[0] = TimeJump(self.stamp[slot], steady_time(), False)
-            return False
-        jump.dropped_last = (
-            not jump.dropped_last
-            and stamp > self.stamp[slot] + SMALLEST_JUMP
-            and jump.stamp_before - SMALLEST_JUMP < stamp < jump.stamp_before + LONGEST_DELAY
-            and jump.stamp_before != 0
-            and steady_time() - jump.noticed_at < LONGEST_DELAY
-        )
-        return jump.dropped_last
+    cdef int take_position(
+        self, int slot, double value, int64_t stamp, int64_t arrival, bint is_stamped
+    ) noexcept:
+        """Keep the position unless the joint has a newer one, and return the Problem flags."""
+        cdef History* history = &self.histories[slot]
+        cdef int64_t silence = arrival - self.arrival[slot]
+        cdef Verdict verdict = Verdict.NEWER
+        if is_stamped:
+            verdict = judge_stamp(history, &self.clock, self.stamp[slot], stamp, silence, self.wary)
+        if verdict == Verdict.OLDER:
+            return OUT_OF_ORDER
+        if verdict == Verdict.OF_OLD_TIMELINE:
+            return FROM_BEFORE_JUMP
+        self.position[slot], self.stamp[slot], self.serial[slot] = value, stamp, self.message_count
+        if verdict == Verdict.REPEATED:
+            # The joint goes on ageing from when this stamp first came.
+            return FROZEN_STAMP if silence > SMALLEST_JUMP else 0
+        self.arrival[slot], history.clock_time = arrival, self.clock.now
+        history.clock_jumps = self.clock.jumps
+        return 0
 
     cpdef int update(self, bytes message, int64_t arrival, int64_t stamp_if_zero) except -1:
         cdef Reader names, values, end
@@ -144,7 +154,8 @@ cdef class MeasuredJoints:
             return MALFORMED
         if value_count != name_count:
             return UNEQUAL_LENGTHS if value_count else NO_POSITIONS
-        if stamp == 0:
+        cdef bint is_stamped = stamp != 0
+        if not is_stamped:
             problems = ZERO_STAMP
             stamp = stamp_if_zero
         self.message_stamp = stamp
@@ -156,13 +167,8 @@ cdef class MeasuredJoints:
                 problems |= UNKNOWN_NAMES if slot == UNKNOWN else 0
             elif not isfinite(value):
                 problems |= NON_FINITE
-            elif self.is_from_before_jump(slot, stamp):
-                problems |= FROM_BEFORE_JUMP
             else:
-                self.position[slot] = value
-                self.stamp[slot] = stamp
-                self.arrival[slot] = arrival
-                self.serial[slot] = self.message_count
+                problems |= self.take_position(slot, value, stamp, arrival, is_stamped)
         return problems
 
 
@@ -172,9 +178,3 @@ cdef inline uint32_t hash_text(const char* text, uint32_t length) noexcept nogil
     for index in range(length):
         value = (value ^ <unsigned char>text[index]) * 16777619U
     return value
-
-
-cdef inline int64_t steady_time() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return <int64_t>now.tv_sec * 1000000000 + now.tv_nsec

@@ -8,7 +8,7 @@ from collections import deque
 from typing import Any
 
 from geometry_msgs.msg import TransformStamped
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
@@ -16,12 +16,16 @@ from body_tools.geometry.transforms import Array
 from body_tools.model.body import Body
 from body_tools.ros.node.dispatch import PolledSubscription
 from body_tools.ros.node.model_node import ModelNode
+from body_tools.ros.node.qos import overridden_qos
 from body_tools.ros.wire.conversions import RequestError, nanoseconds_of, transform_of_message
 from body_tools.ros.wire.tf_codec import unpack_transforms
 
 # A new listener hears nothing until discovery has found the publishers.
 _DISCOVERY_TIME = 2.0
 _SMALLEST_JUMP = 500_000_000
+
+# The stamp, the parent, the child, and x, y, z, qx, qy, qz, qw.
+_Transform = tuple[int, str, str, list[float]]
 
 
 class OutsideFrames:
@@ -38,11 +42,17 @@ class OutsideFrames:
         self._feeds: list[PolledSubscription] = []
         self._buffer: Any = None
         self._recent: deque[bytes] = deque(maxlen=1000)
+        self._static: dict[str, _Transform] = {}
         self._own_parents: dict[str, str | None] = {}
         self._skipped: set[bytes] = set()
         self._parents_seen: set[str] = set()
         self._last_time = 0
         self._scratch = TransformStamped()
+        # Best effort matches every publisher, whatever its own overrides say.
+        moving = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._moving_qos = overridden_qos(node, "/tf", "subscription", moving)
+        self._static_qos = overridden_qos(node, "/tf_static", "subscription", latched)
 
     def set_body(self, body: Body) -> None:
         prefix = self._node.frame_prefix
@@ -56,12 +66,14 @@ class OutsideFrames:
     def poll(self) -> None:
         if not self._feeds:
             return
-        now = self._node.now()
         with self._lock:
+            now = self._node.now()
             if now < self._last_time - _SMALLEST_JUMP:
-                # tf2 would refuse all that is older than what it holds. Static frames stay.
+                # tf2 would refuse all that is older than what it holds.
                 self._buffer.clear()
                 self._recent.clear()
+                # After Kilted, tf2 clears the static frames too, and nobody will send those again.
+                self._store(list(self._static.values()), self._buffer.set_transform_static)
             self._last_time = now
         for feed in self._feeds:
             feed.poll()
@@ -78,7 +90,8 @@ class OutsideFrames:
         while True:
             self.poll()
             try:
-                found = self._buffer.lookup_transform(target, source, Time(nanoseconds=stamp))
+                with self._lock:
+                    found = self._buffer.lookup_transform(target, source, Time(nanoseconds=stamp))
                 found_at = nanoseconds_of(found.header.stamp)
                 # A chain of static transforms has no stamp, and never grows old.
                 age = (self._node.now() - found_at) * 1e-9 if found_at and not stamp else 0.0
@@ -104,27 +117,29 @@ class OutsideFrames:
             cause = f"looking up frame '{wanted}' in TF needs tf2_ros, which is not installed"
             raise RequestError("unknown_frame", cause) from None
         self._buffer, self._started = Buffer(), time.monotonic()
-        node, latched = self._node, QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node = self._node
         self._feeds = [
+            node.dispatcher.polled(node, TFMessage, "/tf", self._on_moving, qos_profile=self._moving_qos),
             node.dispatcher.polled(
-                node, TFMessage, "/tf", self._on_moving, qos_profile=QoSProfile(depth=200)
+                node, TFMessage, "/tf_static", self._on_static, qos_profile=self._static_qos
             ),
-            node.dispatcher.polled(node, TFMessage, "/tf_static", self._on_static, qos_profile=latched),
         ]
 
     def _on_moving(self, message: bytes, _arrival: int) -> None:
         with self._lock:
             self._recent.append(message)
-            self._store(message, self._skipped, self._buffer.set_transform)
+            self._store(unpack_transforms(message, self._skipped), self._buffer.set_transform)
 
     def _on_static(self, message: bytes, _arrival: int) -> None:
         with self._lock:
-            self._store(message, set(), self._buffer.set_transform_static)
+            transforms = unpack_transforms(message, set())
+            self._static.update({transform[2]: transform for transform in transforms})
+            self._store(transforms, self._buffer.set_transform_static)
 
-    def _store(self, message: bytes, skipped: set[bytes], setter: Any) -> None:
+    def _store(self, transforms: list[_Transform], setter: Any) -> None:
         scratch, ghost = self._scratch, self._node.frame_prefix + "standard_pose/"
         p, r, stamp = scratch.transform.translation, scratch.transform.rotation, scratch.header.stamp
-        for nanoseconds, parent, child, numbers in unpack_transforms(message, skipped):
+        for nanoseconds, parent, child, numbers in transforms:
             if (
                 parent not in self._parents_seen
                 and child not in self._own_parents
@@ -147,5 +162,5 @@ class OutsideFrames:
         if admitted := above & self._skipped:
             self._skipped = self._skipped - admitted
             for message in self._recent:
-                others = {child.encode() for _, _, child, _ in unpack_transforms(message, self._skipped)}
-                self._store(message, self._skipped | (others - admitted), self._buffer.set_transform)
+                transforms = unpack_transforms(message, self._skipped)
+                self._store([t for t in transforms if t[2].encode() in admitted], self._buffer.set_transform)

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from body_tools.diagnostics import describe_choices
 from body_tools.errors import InputError, UnknownNameError
-from body_tools.geometry.transforms import IDENTITY, Array, transform
+from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
+from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.tf.tf_kernel import footprint_of
 from body_tools.ros.tf.tf_plan import STANDARD_POSE_PREFIX, FrameSwitches, plan_tf
@@ -25,12 +26,16 @@ _MOST_CACHED_CHOICES = 64
 
 
 class _Choice(NamedTuple):
-    """The frames that a request names. `computed` has the places of those that ride on no link."""
+    """The frames that a request names.
+
+    `computed` has the places of those that ride on no link, and `apart` of those beyond a floating joint.
+    """
 
     joints: tuple[str, ...]
     links: NDArray[np.intp]
     Ts_link_frame: Array
     computed: list[tuple[int, str]]
+    apart: list[tuple[int, str]]
 
 
 class QueryFrames:
@@ -39,6 +44,7 @@ class QueryFrames:
     def __init__(self, node: ModelNode[WorldSettings], states: StateSource, body: Body) -> None:
         self._states, self._body, self._prefix = states, body, node.frame_prefix
         self._plan = plan_tf(body, "", FrameSwitches(base_link=node.settings.publish_base_link))
+        self._parts = floating_parts(body)
         self._choose = lru_cache(_MOST_CACHED_CHOICES)(self._make_choice)
         # The links whose joints place each frame.
         self._links: dict[str, Iterable[str]] = {STANDARD_POSE_PREFIX + name: () for name in body.frames}
@@ -61,6 +67,9 @@ class QueryFrames:
         poses: Array = self._body.fk(state.q, state.T_world_root)[chosen.links] @ chosen.Ts_link_frame
         for index, name in chosen.computed:
             poses[index] = self._computed_pose(state, name)
+        for index, name in chosen.apart if state.is_placed_by_tf else ():
+            world, frame_id = self._states.world_frame, self._prefix + name
+            poses[index] = IDENTITY if frame_id == world else self._states.outside.look_up(world, frame_id)
         return poses
 
     def jacobian(self, state: RobotState, asked: str, floating: bool) -> Array:
@@ -86,7 +95,7 @@ class QueryFrames:
         try:
             if world:
                 return outside.look_up(world, frame_id, stamp)
-            return state.T_world_root @ outside.look_up(self._prefix + self._body.root.name, frame_id, stamp)
+            return self._base_pose(state) @ outside.look_up(self._prefix + self._parts.base, frame_id, stamp)
         except RequestError as error:
             if error.reason != "unknown_frame":
                 raise
@@ -99,21 +108,33 @@ class QueryFrames:
         for name in names:
             if name not in self._links:
                 raise UnknownNameError("frame", name, body.frames)
-        frames = [body.frames.get(name, body.frames[body.root.name]) for name in names]
+        frames = [body.frames.get(name, body.frames[self._parts.base]) for name in names]
         return _Choice(
             joints_above(body, {link for name in names for link in self._links[name]}),
             np.array([body.link_index(frame.link) for frame in frames]),
             np.array([frame.T_link_frame for frame in frames]),
             [(index, name) for index, name in enumerate(names) if name not in body.frames],
+            [(index, names[index]) for index, f in enumerate(frames) if not self._parts.is_on_base(f.link)],
         )
 
+    def _base_pose(self, state: RobotState) -> Array:
+        if self._parts.base == self._body.root.name:
+            return state.T_world_root
+        return self._body.frame_pose(self._parts.base, state.q, state.T_world_root)
+
     def _computed_pose(self, state: RobotState, name: str) -> Array:
-        body, T_world_root = self._body, state.T_world_root
+        body, T_world_base = self._body, self._base_pose(state)
         if name == "base_link":
-            return T_world_root
+            return T_world_base
         if name == "center_of_mass":
-            return transform(body.center_of_mass(state.q, T_world_root), T_world_root[:3, :3])
+            return transform(body.center_of_mass(state.q, state.T_world_root), T_world_base[:3, :3])
         if name == "base_footprint":
-            up = T_world_root[2, :3].tolist() if self._states.world_frame else None
-            return T_world_root @ footprint_of(self._plan, body.fk(state.q, IDENTITY), up)
-        return body.frame_pose(name.removeprefix(STANDARD_POSE_PREFIX), body.standard_pose, T_world_root)
+            up = T_world_base[2, :3].tolist() if self._states.world_frame else None
+            return T_world_base @ footprint_of(self._plan, body.fk(state.q, root_in_base(body, state.q)), up)
+        frame = body.frames[name.removeprefix(STANDARD_POSE_PREFIX)]
+        top = self._parts.tops[frame.link]
+        T_root_top, T_root_frame = (
+            body.frame_pose(each, body.standard_pose, IDENTITY) for each in (top, frame.name)
+        )
+        T_world_frame: Array = self.own_poses(state, (top,))[0] @ inverse(T_root_top) @ T_root_frame
+        return T_world_frame

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import time
+import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from sensor_msgs.msg import JointState
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.transforms import Array
 from body_tools.model.body import Body
-from body_tools.ros.node.model_node import ModelNode, joint_state_options
+from body_tools.model.floating import floating_parts, root_in_base
+from body_tools.ros.node.model_node import ModelNode, joint_state_qos
 from body_tools.ros.wire.conversions import RequestError, given_transform
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
 from body_tools.ros.world.outside_frames import OutsideFrames
@@ -20,7 +21,11 @@ from body_tools.ros.world.settings import WorldSettings
 
 
 class RobotState(NamedTuple):
-    """`stamp` is that of the oldest fresh joint state, or 0. The lists are of joints that were not given."""
+    """`stamp` is that of the oldest fresh joint state, or 0. The lists are of joints that were not given.
+
+    `is_placed_by_tf` says that `T_world_root` puts the base where TF has it. Links beyond a floating joint
+    are then not where forward kinematics has them.
+    """
 
     body: Body
     q: Array
@@ -28,6 +33,7 @@ class RobotState(NamedTuple):
     assumed: list[str]
     stale: list[str]
     stamp: int
+    is_placed_by_tf: bool = False
 
     def report(self, reply: Any) -> None:
         reply.assumed_joints, reply.stale_joints = self.assumed, self.stale
@@ -43,17 +49,27 @@ class StateSource:
         self._required: bool = node.settings.require_measured_state
         self.outside = OutsideFrames(node, node.settings.tf_timeout, self._max_age)
         self._measured = MeasuredJoints(())
+        self._clock_lock = threading.Lock()
         self._feed = node.dispatcher.polled(
-            node, JointState, "joint_states", self._update, **joint_state_options()
+            node, JointState, "joint_states", self._update, qos_profile=joint_state_qos(node)
         )
 
     def set_body(self, body: Body) -> None:
-        measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
+        measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links], wary=True)
         measured.adopt(self._measured)
         self._measured = measured
         self.outside.set_body(body)
+        parts = floating_parts(body)
+        if apart := [
+            link.name for link in body.links if link.collision_shapes and not parts.is_on_base(link.name)
+        ]:
+            self._node.get_logger().warning(
+                f"a floating joint parts '{parts.base}' from {', '.join(apart)}. Collision queries hold that "
+                "joint at its origin, whatever TF says; add what moves with add_body instead"
+            )
 
     def poll(self) -> None:
+        self._read_clock()
         self._feed.poll()
         self.outside.poll()
 
@@ -65,12 +81,10 @@ class StateSource:
     def current(
         self, body: Body, given: JointState | None = None, T_world_root: Array | None = None
     ) -> RobotState:
-        if T_world_root is None:
-            T_world_root = body.T_world_root
-            if self.world_frame:
-                T_world_root = self.outside.look_up(
-                    self.world_frame, self._node.frame_prefix + body.root.name
-                )
+        T_world_base = None
+        if T_world_root is None and self.world_frame:
+            base = self._node.frame_prefix + floating_parts(body).base
+            T_world_base = self.outside.look_up(self.world_frame, base)
         q = body.standard_pose
         values = given_values(body, given) if given is not None and (given.name or given.position) else {}
         for slot, value in values.items():
@@ -81,8 +95,13 @@ class StateSource:
         if measured.joint_names != body.joint_names:
             raise InputError("the model was swapped during this query; ask again")
         skipped = {*values, *body.mimic_slots}
-        assumed, stale, stamp = measured.fill(q, skipped, self._node.now(), round(self._max_age * 1e9))
-        return RobotState(body, body.with_mimics(q), T_world_root, assumed, stale, stamp)
+        assumed, stale, stamp = measured.fill(q, skipped, self._read_clock(), round(self._max_age * 1e9))
+        q = body.with_mimics(q)
+        if T_world_base is not None:
+            T_world_root = T_world_base @ root_in_base(body, q)
+        elif T_world_root is None:
+            T_world_root = body.T_world_root
+        return RobotState(body, q, T_world_root, assumed, stale, stamp, T_world_base is not None)
 
     def require(self, state: RobotState, joints: Iterable[str], always: bool = False) -> None:
         """Under require_measured_state, raises unless each driven one of `joints` is given or fresh."""
@@ -109,9 +128,16 @@ class StateSource:
         ]
 
     def _update(self, message: bytes, system_arrival: int) -> None:
+        now = self._read_clock()
         use_system = system_arrival and not self._node.uses_sim_time
-        arrival = min(system_arrival, time.time_ns()) if use_system else self._node.now()
+        arrival = min(system_arrival, now) if use_system else now
         self._measured.update(message, arrival, arrival)
+
+    def _read_clock(self) -> int:
+        # Without the lock, a time that a slower thread read earlier would pass for a jump of the clock.
+        with self._clock_lock:
+            self._measured.set_clock(now := self._node.now())
+        return now
 
 
 def given_values(body: Body, state: JointState) -> dict[int, float]:
