@@ -33,6 +33,7 @@ _KEYS = {
 }
 # Keys that mean something on another type of node, so that nobody has them as their own.
 _OFTEN_MISPLACED = key_set("translation rotation scale elements mass center_of_mass* inertia geometry")
+_SIZES = key_set("size radius height")
 _ROLES: dict[str, Role] = {"Visual": "visual", "Collision": "collision"}
 _WITHOUT_PARTS = key_set("Skip Node LineSet Text Fog DirectionalLight PerspectiveCamera OrthographicCamera")
 _TYPES = frozenset({*_KEYS, *DEVICE_TYPES, *_WITHOUT_PARTS} - {"Imu"})
@@ -176,9 +177,12 @@ def node_type(node: Mapping, keyed_type: str) -> str:
 
 def _warn_of_unread_keys(node: Mapping, kind: str) -> None:
     valid = _KEYS[kind]
-    if not node.entries.keys() <= valid:
-        node.warn_of_misspellings(valid)
-        for key in node.entries:
-            if key in _OFTEN_MISPLACED and key not in valid:
-                owners = " or ".join([other for other, keys in _KEYS.items() if key in keys][:2])
-                node.keys[key].warn(f"a {kind} does not read '{key}'", f"put it on a {owners}")
+    if node.entries.keys() <= valid:
+        return
+    misplaced = [key for key in node.entries if key in _OFTEN_MISPLACED and key not in valid]
+    for key in misplaced:
+        owners = " or ".join([other for other, keys in _KEYS.items() if key in keys][:2])
+        node.keys[key].warn(f"a {kind} does not read '{key}'", f"put it on a {owners}")
+    for key in node.warn_of_misspellings(valid.union(misplaced)):
+        if kind == "Shape" and key in _SIZES:
+            node.keys[key].warn(f"a Shape does not read '{key}'", "put it in the Shape's geometry")

@@ -12,7 +12,8 @@ from body_tools.formats.meshes.building import (
     reported_at,
 )
 from body_tools.formats.meshes.surfaces import elevation_grid, extrusion
-from body_tools.formats.reading.spelling import key_set
+from body_tools.formats.reading.slips import BODY_SLIPS
+from body_tools.formats.reading.spelling import key_set, spellings
 from body_tools.formats.syntax.yaml_nodes import Mapping
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cone, Cylinder, Primitive, Sphere
@@ -38,12 +39,21 @@ _KEYS = {
     }.items()
 }
 
+_PLACING = key_set("translation rotation")
+# Without one of these, a primitive is a metre large, and a mesh is empty.
+_NEEDED = {
+    "Box": "size",
+    "Sphere": "radius",
+    **dict.fromkeys(("Cylinder", "Cone", "Capsule"), "radius height"),
+    **dict.fromkeys(("TriangleMesh", "IndexedFaceSet"), "vertices|coordinate faces|coordIndex"),
+}
+
 
 def read_geometry(node: Mapping, kind: str, angle_unit: float, divisions: int) -> Primitive | TriangleMesh:
     if kind not in _KEYS:
         fix = node.source.report.suggest(kind, [*_KEYS, "Resource"])
         raise node.entries["type"].error(f"unknown geometry type '{kind}'", fix)
-    node.warn_of_misspellings(_KEYS[kind])
+    _warn_of_unread_keys(node, kind)
     if kind in ("Box", "Sphere", "Cylinder", "Cone", "Capsule"):
         return checked_primitive(_read_primitive(node, kind, divisions), node.location)
     crease_angle = node.number("crease_angle*", 0.0) * angle_unit
@@ -53,6 +63,17 @@ def read_geometry(node: Mapping, kind: str, angle_unit: float, divisions: int) -
         if kind == "ElevationGrid":
             return _read_grid(node, crease_angle)
         return _read_mesh(node, kind == "TriangleMesh", crease_angle)
+
+
+def _warn_of_unread_keys(node: Mapping, kind: str) -> None:
+    for key in node.warn_of_misspellings(_KEYS[kind]):
+        lacking = [spellings(name)[0] for name in _NEEDED.get(kind, "").split() if node.key(name) is None]
+        if key in ("translation", "rotation", "scale"):
+            node.keys[key].warn(f"a geometry does not read '{key}'", "put it on the Shape")
+        elif meant := BODY_SLIPS.meant_by(key, _PLACING, ()):
+            node.keys[key].warn(f"key '{key}' is not read", f"did you mean '{meant}', on the Shape?")
+        elif lacking:
+            node.keys[key].warn(f"key '{key}' is not read", f"did you mean '{lacking[0]}'?")
 
 
 def _read_primitive(node: Mapping, kind: str, divisions: int) -> Primitive:

@@ -33,6 +33,10 @@ FIELD_KEYS = key_set(
 _LINK_KEYS = FIELD_KEYS | key_set("material gear_ratio* rotor_inertia* actuation_mode*")
 _SUB_BODY_KEYS = _LINK_KEYS | key_set("uri prefix suffix device_prefix* joint_id_offset*")
 _TRACK_KEYS = key_set("numJoints joint_offset* initialJointAngles")
+_MOTION_KEYS = (
+    "joint_axis*|joint_range*|joint_id*|joint_angle*|joint_displacement*|max_joint_velocity*|"
+    "joint_velocity_range*|max_joint_effort"
+)
 _ENTRY_TYPES = ("Link", "SubBody", "ContinuousTrack", "Skip")
 _SPELLINGS = {
     "axis": "joint_axis*",
@@ -61,6 +65,7 @@ class LinkReader:
         kind = node_type(node, keyed_type) or "Link"
         if kind == "Link":
             node.warn_of_misspellings(_LINK_KEYS)
+            _warn_of_missing_joint_type(node)
             link, devices = self._read_link(node)
             self.links.append(link)
             self.devices += devices
@@ -190,9 +195,19 @@ class LinkReader:
         )
         if node.key("mass|center_of_mass*|inertia") or any(body.mass for body in contents.masses):
             node.warn("the mass that a SubBody node gives is ignored", "set it in the sub-body's own file")
+        if root.joint_type == "fixed":
+            _warn_of_missing_joint_type(node)
         if attached.is_movable and node.key("joint_range*") is None and root.upper - root.lower < np.inf:
             node.warn(f"as a sub-body's root, '{root.name}' loses its limits", "restate joint_range here")
         return attached
+
+
+def _warn_of_missing_joint_type(node: Mapping) -> None:
+    if node.key("joint_type*") or node.text("actuation_mode*") == "jointSurfaceVelocity":
+        return
+    if key := node.key(_MOTION_KEYS):
+        cause = f"the link has '{key}' but no 'joint_type', so its joint is fixed"
+        node.keys[key].warn(cause, "add 'joint_type: revolute' or 'prismatic', or 'fixed' if that is meant")
 
 
 def _place_of(node: Mapping, key: LinkKey) -> Location | None:

@@ -19,12 +19,17 @@ from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import Group, Part, scaling
 from body_tools.formats.reading.sources import locate_asset
+from body_tools.formats.reading.spelling import key_set, misspelling_of
 from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_xml, read_xml_text
 from body_tools.geometry.appearance import Appearance, Color, Texture
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 
 _FACE_COUNT = re.compile(r'<(?:triangles|polylist|polygons)\b[^<>]{0,500}?\bcount="([0-9]{1,18})"')
+_IN_NODE = key_set(
+    "asset lookat matrix rotate scale skew translate instance_camera instance_controller instance_geometry "
+    "instance_light instance_node node extra"
+)
 
 
 def read_scene(path: Path, context: Context) -> Group:
@@ -32,7 +37,8 @@ def read_scene(path: Path, context: Context) -> Group:
 
     location = Location(str(path))
     text = read_xml_text(path, MAX_MESH_BYTES)
-    enforce(sum(map(int, _FACE_COUNT.findall(text))), MAX_TRIANGLES, "triangles", location)
+    face_count = sum(map(int, _FACE_COUNT.findall(text)))
+    enforce(face_count, MAX_TRIANGLES, "triangles", location)
     # This refuses entities and deep nesting, and gives syntax errors a line, before the library sees them.
     parse_xml(text, str(path))
     stream = io.BytesIO(as_strict_xml(text).encode())
@@ -40,7 +46,7 @@ def read_scene(path: Path, context: Context) -> Group:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             document = collada.Collada(stream, ignore=[collada.DaeError], aux_file_loader=lambda _: None)
-            return _Converter(document, path, context).scene()
+            return _Converter(document, path, context, face_count > 0).scene()
     except (ModelError, MemoryError):
         raise
     except Exception as error:  # On a malformed file, pycollada raises errors of every type.
@@ -53,7 +59,8 @@ class _Converter:
     A dropped material is tolerated, and dropped geometry is an error.
     """
 
-    def __init__(self, document: Any, path: Path, context: Context) -> None:
+    def __init__(self, document: Any, path: Path, context: Context, declares_faces: bool) -> None:
+        self._declares_faces = declares_faces
         self._document, self._directory, self._context = document, path.parent, context
         self._location = Location(str(path))
         self._groups: dict[int, Group] = {}
@@ -66,7 +73,10 @@ class _Converter:
             raise self._broken("its visual scene cannot be read")
         unit = self._document.xmlnode.find(f"{self._document.tag('asset')}/{self._document.tag('unit')}")
         metres = 1.0 if unit is None else float(unit.get("meter", "1").replace(",", "."))
-        return Group([self._group(node) for node in scene.nodes], self._location, scaling([metres] * 3))
+        root = Group([self._group(node) for node in scene.nodes], self._location, scaling([metres] * 3))
+        if self._declares_faces and not self._meshes:
+            raise self._broken("it holds faces, but its visual scene shows none of them")
+        return root
 
     def _find(self, element: Any, tag: str) -> list[Any]:
         return list(element.findall(self._document.tag(tag)))
@@ -87,6 +97,11 @@ class _Converter:
             listed = [self._find(element, tag) for tag in ("node", "instance_node", "instance_controller")]
             if len(parts) + len(skins) < sum(map(len, listed)):
                 raise self._broken(f"a part of node '{node.id}' cannot be read")
+            for child in element:
+                tag = str(child.tag).rpartition("}")[2]
+                if tag not in _IN_NODE and (meant := misspelling_of(tag, _IN_NODE)):
+                    cause = f"invalid COLLADA: <{tag}> in node '{node.id}' cannot be read"
+                    raise ModelError(self._location, cause, f"did you mean <{meant}>?")
             for instance in self._find(element, "instance_geometry"):
                 if (geometry := self._document.geometries.get(instance.get("url", "")[1:])) is None:
                     raise self._broken(f"geometry '{instance.get('url')}' cannot be read")
@@ -102,6 +117,11 @@ class _Converter:
     def _shapes(self, geometry: Any, instance: Any) -> list[Shape]:
         from collada.lineset import LineSet
 
+        for primitive in geometry.primitives:
+            declared = primitive.xmlnode.get("count", "")
+            is_counted = primitive.xmlnode.tag.endswith(("triangles", "polylist", "polygons"))
+            if is_counted and declared.isdecimal() and len(primitive) < int(declared):
+                raise self._broken(f"geometry '{geometry.id}' has {len(primitive)} of its {declared} faces")
         bindings = instance.iter(self._document.tag("instance_material"))
         targets = {binding.get("symbol"): binding.get("target", "")[1:] for binding in bindings}
         return [

@@ -22,8 +22,10 @@ from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array
 
 _STATEMENTS = re.compile(
-    rb"^[ \t]*(?:(v[nt]?|f)[ \t].*(?:\n[ \t]*\1[ \t].*){0,20000}|([^\s#]+)(.*))", re.MULTILINE
+    rb"^[^\S\n]*(?:(v[nt]?|f)[ \t].*(?:\n[ \t]*\1[ \t].*){0,20000}|([^\s#]+)(.*))", re.MULTILINE
 )
+# Only numbers go on in the next line. A comment or a name may end in a Windows path.
+_CONTINUED = re.compile(rb"^[ \t]*(?:v[ntp]?|[flp])[ \t\\](?:[^#\n]*\\\n|(?<=\\)\n)+", re.MULTILINE)
 _COMMENT = re.compile(rb"#.*")
 _CORNER = re.compile(rb"([-+]?\d+)(?:/([-+]?\d*))?(?:/([-+]?\d*))?")
 _WIDTHS = {b"v": 3, b"vt": 2, b"vn": 3}
@@ -62,7 +64,7 @@ class _Reader:
         file = str(self._path)
         enforce(text.count(b"\nf "), MAX_TRIANGLES, "triangles", Location(file))
         if b"\\" in text:
-            text = re.sub(rb"\\\n", b" ", text)
+            text = _CONTINUED.sub(lambda lines: lines[0].replace(b"\\\n", b" "), text)
         line, offset = 1, 0
         for count, match in enumerate(_STATEMENTS.finditer(text)):
             line, offset = line + text.count(b"\n", offset, match.start()), match.start()
@@ -143,6 +145,10 @@ class _Reader:
             raise ModelError(location, "a face from here on has a corner that is not v, v/t, v//n or v/t/n")
         given = numbers.reshape(-1, width)
         is_mark = given[:, 0] == _LINE_MARK
+        corner_counts = np.diff(np.flatnonzero(is_mark), append=len(given)) - 1
+        if corner_counts.min() < 3:
+            line = (location.line or 1) + int(corner_counts.argmin())
+            raise ModelError(location._replace(line=line), "a face needs three corners or more")
         indices = np.zeros((len(given), 3), dtype=np.int64)
         indices[:, :width] = as_indices(np.where(is_mark[:, None], 0, given))
         # OBJ counts from 1, or back from the latest. A zero, which marks "none", becomes -1.

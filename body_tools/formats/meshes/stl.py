@@ -21,7 +21,11 @@ from body_tools.geometry.transforms import Array
 
 _HEADER_BYTES = 84
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
-_LOOP = re.compile(rb"outer\s+loop([^l]*)loop")
+_LOOP = re.compile(rb"outer\s*loop([^l]*)loop")
+# These three are for text in which a zero byte stands for each loop.
+_NAME = re.compile(rb"solid(?:(?!facet\s+normal)[^\n\0])*")
+_FACET_START = re.compile(rb"end[ \t]*facet|facet(?:(?!facet|vertex)[^\0]){0,400}\0")
+_FACET_PART = re.compile(rb"facet|vertex|loop|normal")
 _NO_SEPARATORS = bytes.maketrans(b",#", b"??")
 
 
@@ -46,11 +50,22 @@ def _read_text(data: bytes, location: Location) -> Array:
         cause = "this is no text STL, and its size does not match a binary STL's triangle count"
         raise ModelError(location, cause, "the file may be cut short; export it again")
     text = decode(data).encode().lower()
-    enforce(text.count(b"endloop"), MAX_TRIANGLES, "triangles", location)
+    vertex_count = text.count(b"vertex")
+    enforce(vertex_count // 3, MAX_TRIANGLES, "triangles", location)
     loops = _LOOP.findall(text)
-    numbers, is_whole = _corners(b" ".join(loops))
-    if is_whole and len(numbers) == 9 * len(loops) and b"endsolid" in text[text.rfind(b"endloop") + 1 :]:
-        return numbers
+    # An infinity after each loop shows where it ends, so that a short one cannot make up for a long one.
+    numbers, is_whole = _corners(b" inf ".join([*loops, b""]))
+    if not (is_whole and len(numbers) == 10 * len(loops) and np.isposinf(numbers[9::10]).all()):
+        _refuse_bad_loop(text, location)
+    if not loops or vertex_count != 3 * len(loops) or text.count(b"facet") != 2 * len(loops):
+        _refuse_unread_facet(text, location)
+    if b"endsolid" not in text[text.rfind(b"endloop") + 1 :]:
+        last = location._replace(line=text.count(b"\n") + 1)
+        raise ModelError(last, "the file ends without 'endsolid'", "it may be cut short; export it again")
+    return numbers.reshape(-1, 10)[:, :9]
+
+
+def _refuse_bad_loop(text: bytes, location: Location) -> None:
     for match in _LOOP.finditer(text):
         numbers, is_whole = _corners(match[1])
         if not is_whole or len(numbers) != 9:
@@ -58,8 +73,16 @@ def _read_text(data: bytes, location: Location) -> Array:
             raise ModelError(
                 location._replace(line=line), "a facet must have three vertices of three numbers"
             )
-    last = location._replace(line=text.count(b"\n") + 1)
-    raise ModelError(last, "the file ends without 'endsolid'", "it may be cut short; export it again")
+
+
+def _refuse_unread_facet(text: bytes, location: Location) -> None:
+    """Raise if a part of a facet lies outside the loops that were read. A solid's name may hold any word."""
+    outside = _LOOP.sub(lambda loop: b"\0" + b"\n" * loop[0].count(b"\n"), text)
+    outside = _FACET_START.sub(lambda start: b"\n" * start[0].count(b"\n"), _NAME.sub(b"", outside))
+    if stray := _FACET_PART.search(outside):
+        line = outside.count(b"\n", 0, stray.start()) + 1
+        fix = "a facet is 'facet normal', 'outer loop', three of 'vertex', 'endloop' and 'endfacet'"
+        raise ModelError(location._replace(line=line), "this facet cannot be read", fix)
 
 
 def _corners(loops: bytes) -> tuple[Array, bool]:

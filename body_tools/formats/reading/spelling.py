@@ -28,7 +28,7 @@ def misspelling_of(key: str, valid: frozenset[str]) -> str | None:
     """Return the valid key from which `key` differs by a typo or by its naming style, if there is one."""
     if not 3 <= len(key) <= 60:
         return None
-    folded = _fold(key)
+    folded = fold(key)
     by_folded = _by_folded(valid, "_" in key or key.islower())
     for candidate, spelling in by_folded.items():
         if len(candidate) == len(folded) and _one_typo_apart(candidate, folded):
@@ -39,10 +39,11 @@ def misspelling_of(key: str, valid: frozenset[str]) -> str | None:
 
 @functools.cache
 def _by_folded(valid: frozenset[str], snake_case: bool) -> dict[str, str]:
-    return {_fold(key): key for key in sorted(valid, key=lambda key: (key.islower() == snake_case, key))}
+    return {fold(key): key for key in sorted(valid, key=lambda key: (key.islower() == snake_case, key))}
 
 
-def _fold(key: str) -> str:
+def fold(key: str) -> str:
+    """Return the key in a form that all its naming styles share."""
     return key.replace("_", "").replace("-", "").casefold()
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.slips import BODY_SLIPS
 from body_tools.formats.reading.spelling import misspelling_of, spellings
 
 _DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -217,11 +218,19 @@ class Mapping(Node):
         self._ignore(name, node, "a mapping")
         return None
 
-    def warn_of_misspellings(self, valid: frozenset[str]) -> None:
-        """Warn of keys that resemble a valid one. Other keys, and any in capitals, are the user's own."""
+    def warn_of_misspellings(self, valid: frozenset[str]) -> list[str]:
+        """Warn of keys that resemble a valid one, or stand for one that is absent, and return the others.
+
+        Those others, and any key in capitals, are the user's own.
+        """
+        others = []
         for key in self.entries:
-            if key not in valid and not key.isupper() and (meant := misspelling_of(key, valid)):
-                self.keys[key].warn(f"key '{key}' is not read", f"did you mean '{meant}'?")
+            if key not in valid and not key.isupper():
+                if meant := BODY_SLIPS.meant_by(key, valid, self.entries) or misspelling_of(key, valid):
+                    self.keys[key].warn(f"key '{key}' is not read", f"did you mean '{meant}'?")
+                else:
+                    others.append(key)
+        return others
 
     def _ignore(self, name: str, node: Node, wanted: str) -> None:
         if not isinstance(node, Scalar) or node.text:

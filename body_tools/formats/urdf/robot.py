@@ -16,6 +16,7 @@ from body_tools.formats.reading.report import LinkKey, Report
 from body_tools.formats.reading.validation import order_links
 from body_tools.formats.syntax.xml_elements import Element
 from body_tools.formats.syntax.xml_tree import parse_xml
+from body_tools.formats.urdf.names import warn_of_misspellings
 from body_tools.formats.urdf.shapes import ShapeReader
 from body_tools.formats.urdf.values import (
     attribute,
@@ -24,7 +25,6 @@ from body_tools.formats.urdf.values import (
     numbers,
     read_origin,
     read_placement,
-    warn_of_misspellings,
 )
 from body_tools.geometry.transforms import frozen
 from body_tools.model.parts import Link, Mimic

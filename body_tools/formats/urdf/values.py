@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 
 from body_tools.errors import ModelError
-from body_tools.formats.reading.report import Report
-from body_tools.formats.reading.spelling import key_set, misspelling_of
 from body_tools.formats.syntax.xml_elements import Element
 from body_tools.geometry.transforms import (
     IDENTITY,
@@ -16,44 +14,7 @@ from body_tools.geometry.transforms import (
     transform,
 )
 
-# The attributes and children of each element. Simulators add their own, which draw no warning.
-_NAMES = {
-    "robot": key_set("name version link joint material transmission gazebo sensor ros2_control"),
-    "link": key_set("name type inertial visual collision"),
-    "inertial": key_set("origin mass inertia"),
-    "visual": key_set("name origin geometry material"),
-    "collision": key_set("name origin geometry material"),
-    "joint": key_set("name type origin parent child axis limit mimic dynamics calibration safety_controller"),
-    "origin": key_set("xyz rpy quat_xyzw"),
-    "axis": key_set("xyz"),
-    "limit": key_set("lower upper effort velocity"),
-    "mimic": key_set("joint multiplier offset"),
-    "geometry": key_set("name box sphere cylinder capsule mesh"),
-    "mesh": key_set("filename scale"),
-}
 _ZERO_VECTORS = frozenset(["", "0 0 0", "0.0 0.0 0.0"])
-
-
-def warn_of_misspellings(root: Element, report: Report) -> None:
-    pending = [root]
-    while pending:
-        element = pending.pop()
-        valid = _NAMES[element.tag]
-        if not valid.issuperset(element.attributes):
-            for name in element.attributes:
-                _warn_of_name(name, element, valid, report)
-        for inner in element.children:
-            if inner.tag not in valid:
-                _warn_of_name(inner.tag, inner, valid, report)
-            elif inner.tag in _NAMES:
-                pending.append(inner)
-
-
-def _warn_of_name(name: str, owner: Element, valid: frozenset[str], report: Report) -> None:
-    if name.startswith("xacro:"):
-        report.warn(owner.location, f"<{name}> is not expanded", "end the file's name in .xacro")
-    elif name not in valid and (meant := misspelling_of(name, valid)):
-        report.warn(owner.location, f"'{name}' is not read", f"did you mean '{meant}'?")
 
 
 def attribute(element: Element, name: str) -> str:
