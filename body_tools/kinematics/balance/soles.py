@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from body_tools.errors import ModelError
 from body_tools.geometry.shapes import load_shapes
 from body_tools.geometry.transforms import Array, inverse, nearest_axis, transform_points
 from body_tools.model.additional import Foot
@@ -53,6 +54,17 @@ class Sole:
         """Return points of the underside, in the world. A foot without shapes has only its sole's centre."""
         placed = [transform_points(T_world_links[link], points) for link, points in self._underside.items()]
         return np.concatenate(placed) if placed else self.center(T_world_links)[None]
+
+    def known_outline(self, T_world_links: Array) -> Array:
+        """Return `outline`, or only the sole's centre if one of the foot's meshes cannot be read."""
+        return self.outline(T_world_links) if self._is_readable else self.center(T_world_links)[None]
+
+    @cached_property
+    def _is_readable(self) -> bool:
+        try:
+            return self._underside is not None
+        except ModelError:
+            return False
 
     @cached_property
     def _underside(self) -> dict[int, Array]:

@@ -14,6 +14,9 @@ from body_tools.kinematics.reasons import IKError
 
 # A sole that is tilted by more than this against the most level one stands on an edge.
 _FLAT = math.cos(math.radians(3))
+# Soles on one slope are this parallel, and within this fraction of `near_floor` of one plane.
+_PARALLEL = math.cos(math.radians(1))
+_ON_SLOPE = 1 / 4
 _STEEPEST_FLOOR = math.cos(math.radians(85))
 
 
@@ -41,19 +44,38 @@ class Support:
 
 
 def soles_on_floor(soles: Sequence[Sole], T_world_links: Array) -> list[Sole]:
-    """Return the soles that stand on the floor.
+    """Return the soles that stand on the floor. In doubt, a sole does not.
 
-    The floor passes through the lowest sole. It is that sole's own plane, or the horizontal plane if more
-    soles lie in that.
+    The floor is level, unless more soles lie flat on a slope through the lowest one.
     """
+    if len(soles) == 1:
+        return list(soles)
     centers = np.array([sole.center(T_world_links) for sole in soles])
-    lowest = int(np.argmin(centers[:, 2]))
+    normals = np.array([sole.normal(T_world_links) for sole in soles])
+    undersides = [sole.known_outline(T_world_links) for sole in soles]
     near = np.array([sole.near_floor for sole in soles])
-    choices = (
-        np.abs((centers - centers[lowest]) @ normal) <= near
-        for normal in (soles[lowest].normal(T_world_links), Z_AXIS)
-    )
-    return [soles[index] for index in np.flatnonzero(max(choices, key=np.sum)).tolist()]
+
+    # A tilted sole stands on an edge, so the floor is lower than its centre.
+    edges = np.array([points[:, 2].min() for points in undersides])
+    heights = np.where(edges <= edges.min() + near, centers[:, 2], np.inf)
+    lowest = int(np.argmin(heights))
+    on_level = heights <= heights[lowest] + near
+
+    up = normals[lowest]
+    above = (centers - centers[lowest]) @ up
+    if len(soles) == 2 and on_level.all() and up[2] < _FLAT <= normals[0] @ normals[1]:
+        # Two soles with one tilt may be on a slope, and then one that is above the other's plane is lifted.
+        on_level = above <= above.min() + near
+
+    # Any swing foot passes through the plane of a tilted sole, so a slope needs closer agreement.
+    between = np.array([_unit(normal + up) for normal in normals])
+    apart = np.abs(((centers - centers[lowest]) * between).sum(axis=1))
+    is_flat = (normals @ up >= _PARALLEL) & (apart <= _ON_SLOPE * near)
+    edges = np.array([(points @ up).min() for points in undersides])
+    is_beside = np.abs(centers[:, 2] - heights[lowest]) <= near
+    is_on_edge = (np.abs(edges - edges[lowest]) <= _ON_SLOPE * near) & (normals[:, 2] < up[2])
+    on_slope = is_flat | (is_beside & is_on_edge & (np.abs(above) <= near))
+    return [soles[index] for index in np.flatnonzero(max(on_level, on_slope, key=np.sum)).tolist()]
 
 
 class Floor:
