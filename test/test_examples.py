@@ -29,6 +29,11 @@ PRINTS = {
         r"Error at line \d+: parent 'L_KNE'",
         r"1 error, 1 warning\nExit status: 1",
     ],
+    "closed_loop.py": [
+        r"solved: .* \[ 30\. -30\.  30\.\]",
+        "out of reach: .* the loop between 'coupler' and 'rocker' closed",
+        r"\[-20\.  20\. -20\.\]",
+    ],
     "export.py": [r"Wrote Mannequin\.urdf", "left out: ", "in the same place: True"],
     "forward_kinematics.py": [r"\(31, 4, 4\)", r"right one: \[0\.114 0\.18 +0\.092\]", r"ahead: \[ ?2\.034 "],
     "ik_path.py": [
@@ -60,6 +65,7 @@ PRINTS = {
 # The other scripts write nothing.
 WRITES = {
     "check_model.py": ["faulty.body"],
+    "closed_loop.py": ["four_bar.body"],
     "export.py": [
         f"exported/{name}" for name in ("Mannequin.body", "Mannequin.srdf", "Mannequin.urdf", "meshes")
     ],

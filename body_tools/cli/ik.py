@@ -168,6 +168,10 @@ def _read_rows(
 ) -> dict[int, list[Target]]:
     """The targets of each solve, by line number. Those of the command line are part of each."""
     common = [_parse_target(word, "--target") for word in arguments.target]
+    if arguments.move and body.extra_joints:
+        # A shift starts from where the solver will take the link to be.
+        moved = [_split(word, "--move", "LINK=X,Y,Z")[0] for word in arguments.move]
+        seed = IKSolver(body, moved, body.root.name).complete_seed(seed)
     for word in arguments.move:
         link, text = _split(word, "--move", "LINK=X,Y,Z")
         shift = parse_numbers(text, (3,), "--move", "a shift as X,Y,Z")

@@ -2,6 +2,7 @@
 
 from body_tools.kinematics.balance import Balance, BalanceResult
 from body_tools.kinematics.balance.support import Support
+from body_tools.kinematics.ik.assembly import close_loops
 from body_tools.kinematics.ik.path import IKPath
 from body_tools.kinematics.ik.presets import joints_above, preset_bases
 from body_tools.kinematics.ik.result import IKResult
@@ -17,6 +18,7 @@ __all__ = [
     "IKSolver",
     "Reason",
     "Support",
+    "close_loops",
     "joints_above",
     "preset_bases",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from body_tools.errors import InputError, NonFiniteError, UnknownNameError, ZeroQuaternionError
 
@@ -22,6 +22,9 @@ class Reason(str, Enum):
     TIME_LIMIT = "time_limit"
     UNSUITABLE_CHAIN = "unsuitable_chain"
     COLLISION = "collision"
+    SEED_OUTSIDE_LIMITS = "seed_outside_limits"
+    CONFLICTING_LIMITS = "conflicting_limits"
+    LOOP_OPEN = "loop_open"
     # The reasons of errors.
     UNKNOWN_LINK = "unknown_link"
     UNKNOWN_FRAME = "unknown_frame"
@@ -79,12 +82,46 @@ _CAUSES = {
 }
 
 
-def describe(result: Any, worst_link: str) -> str:
-    """Return an IKResult's message."""
+class Names(NamedTuple):
+    """What a solver's results call things. The first `solved_loops` loops are those that it keeps closed."""
+
+    joints: tuple[str, ...]
+    effectors: tuple[str, ...]
+    loops: tuple[str, ...]
+    solved_loops: int
+
+
+def describe(result: Any, names: Names, outcome: dict[str, Any]) -> str:
+    """Return an IKResult's message. `outcome` holds the fields of Outcome in result.pxd."""
     if result.success:
         return "solved after a restart" if result.restarted else "solved"
-    if result.reason is Reason.COLLISION:
+    reason, culprit, worst = result.reason, outcome["culprit"], names.effectors[outcome["worst_effector"]]
+    if reason is Reason.COLLISION:
         first, second = result.colliding_pair
         return f"the target is in reach, but every answer found has a collision: '{first}' with '{second}'"
+    if reason is Reason.CONFLICTING_LIMITS:
+        return (
+            f"the mimic joint '{names.joints[culprit]}' cannot be within its limits at any value that its "
+            "leader may take: correct the model's limits, multiplier or offset"
+        )
+    if reason is Reason.LOOP_OPEN:
+        gap = f"{outcome['loop_distance']:.3g} m and {outcome['loop_angle']:.3g} rad"
+        return f"the joints that may move cannot close {name_loops([names.loops[culprit]])} (open by {gap})"
     errors = f"{result.position_error:.3g} m and {result.orientation_error:.3g} rad"
-    return f"{_CAUSES[result.reason]} ('{worst_link}' is off; the best pose misses by {errors})"
+    if reason is Reason.SEED_OUTSIDE_LIMITS:
+        return f"{seed_outside_limits(names.joints[culprit], worst)} (the best pose misses by {errors})"
+    loops = f", with {name_loops(names.loops[: names.solved_loops])} closed" if names.solved_loops else ""
+    return f"{_CAUSES[reason]}{loops} ('{worst}' is off; the best pose misses by {errors})"
+
+
+def seed_outside_limits(joint: str, base: str) -> str:
+    """Word the cause of `Reason.SEED_OUTSIDE_LIMITS`."""
+    return (
+        f"the seed has '{joint}' outside its limits: bringing it within them moves '{base}', which must "
+        "stay, and the joints that may move cannot make up for that"
+    )
+
+
+def name_loops(names: Iterable[str]) -> str:
+    """Word a list of loops for a message, from the `name` of each."""
+    return " and ".join(f"the loop between {name}" for name in names)

@@ -68,7 +68,8 @@ class Body:
         upper_limits: Their upper limits, likewise.
         drives: For each slot, the (slot, multiplier, offset) that give the joint's value from `q`.
         mimic_slots: The slots of the mimic joints.
-        passive_joint_names: The joints without an id, in a model that has ids. IK leaves them still.
+        passive_joint_names: The joints without an id, in a model that has ids. IK moves them only to keep
+            a loop closed.
         frames: Each link, named device, optical frame and sole, by name.
         info: Every top-level key of the additional information, as plain data.
         link_group: The link group that holds all others.
@@ -109,7 +110,7 @@ class Body:
         self.upper_limits = frozen([joint.upper for joint in self.joints])
         self.mimic_slots = tuple(slot for slot, joint in enumerate(self.joints) if joint.mimic)
         has_ids = any(joint.joint_id >= 0 for joint in self.joints)
-        # No encoder reports a passive joint, and IK leaves it still.
+        # No encoder reports a passive joint, and IK moves it only to close a loop.
         self.passive_joint_names = tuple(
             joint.joint_name for joint in self.joints if has_ids and joint.joint_id < 0 and not joint.mimic
         )

@@ -1,4 +1,4 @@
-"""Which slot of `q` moves each joint."""
+"""Which slot of `q` moves each joint, and the limits that mimic joints put on their leaders."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from typing import NamedTuple
 from body_tools.diagnostics import describe_choices
 from body_tools.errors import ModelError
 from body_tools.model.parts import Link
+
+# A mimic joint that is this near its limits, in radians or metres, is off only by rounding.
+_ROUNDING = 5e-10
 
 
 class Drive(NamedTuple):
@@ -43,3 +46,27 @@ def resolve_drives(joints: Sequence[Link]) -> tuple[Drive, ...]:
                 mimic.multiplier * leader.offset + mimic.offset,
             )
     return tuple(drives[slot] for slot in range(len(joints)))
+
+
+def narrow_limits(
+    joints: Sequence[Link], drives: Sequence[Drive]
+) -> tuple[list[tuple[float, float]], list[int]]:
+    """Narrow each leader's limits to the values that keep its mimic joints within theirs.
+
+    Returns:
+        The lower and upper limit of each slot, in order even if the file reverses them, and the slots of
+        the mimic joints that no remaining value of the leader suits. Those narrow nothing.
+    """
+    limits = [(min(joint.lower, joint.upper), max(joint.lower, joint.upper)) for joint in joints]
+    conflicts = []
+    for slot, (leader, multiplier, offset) in enumerate(drives):
+        if leader == slot:
+            continue
+        (lower, upper), (least, most) = limits[slot], limits[leader]
+        reach = [multiplier * end + offset for end in (least, most)] if multiplier else [offset]
+        if min(reach) > upper + _ROUNDING or max(reach) < lower - _ROUNDING:
+            conflicts.append(slot)
+        elif multiplier:
+            lower, upper = sorted((end - offset) / multiplier for end in (lower, upper))
+            limits[leader] = min(max(lower, least), most), max(min(upper, most), least)
+    return limits, conflicts

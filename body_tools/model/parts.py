@@ -154,12 +154,12 @@ class Device(ReadOnlyRecord):
 
 @dataclass(frozen=True, eq=False)
 class ExtraJoint(ReadOnlyRecord):
-    """A joint that closes a kinematic loop for a simulator. FK, IK and collision pairs ignore it.
+    """A joint that closes a kinematic loop. IK keeps it closed; FK and collision pairs ignore it.
 
     Attributes:
         type: "fixed", "hinge", "ball" or "piston".
         links: The names of the two links that it joins.
-        axis: The axis of a hinge or a piston, of shape (3,).
+        axis: The axis of a hinge or a piston in the joint's own frame, of shape (3,).
         T_first_joint: The joint's 4x4 pose in the first link's frame.
         T_second_joint: The joint's 4x4 pose in the second link's frame.
     """

@@ -15,6 +15,7 @@ from body_tools.formats.reading.limits import MAX_LINKS, MAX_NAME_LENGTH, MAX_PA
 from body_tools.formats.reading.parts import PARTS
 from body_tools.formats.reading.report import Report
 from body_tools.geometry.transforms import Z_AXIS, Array, frozen
+from body_tools.model.mimics import narrow_limits, resolve_drives
 from body_tools.model.parts import Device, Link
 
 # Axes written with three or four digits are this far from unit length.
@@ -112,6 +113,7 @@ def validate(draft: Draft, report: Report) -> list[Link]:
         if "\ufffd" in item.name:
             report.warn(item.location, f"the name '{item.name}' is not valid UTF-8", "save the file as UTF-8")
     _warn_of_odd_ids(links, report)
+    _warn_of_mimic_limits(links, report)
     return links
 
 
@@ -196,6 +198,24 @@ def _warn_of_odd_ids(links: Sequence[Link], report: Report) -> None:
             fix = "renumber the joints, or keep an entry for each gap in standard_pose"
             report.warn(report.place_of(by_id[joint_id], "id"), f"joint {gap} not used", fix)
         unused = max(joint_id + 1, 0)
+
+
+def _warn_of_mimic_limits(links: Sequence[Link], report: Report) -> None:
+    # After an error, a leader may be missing.
+    if not any(link.mimic for link in links) or report.has_errors():
+        return
+    joints = [link for link in links if link.is_movable]
+    drives = resolve_drives(joints)
+    limits, conflicts = narrow_limits(joints, drives)
+    for slot in conflicts:
+        follower, (leader, multiplier, offset) = joints[slot], drives[slot]
+        ends = sorted(multiplier * end + offset if multiplier else offset for end in limits[leader])
+        taken = " to ".join(dict.fromkeys(describe_value(follower, end) for end in ends))
+        cause = (
+            f"mimic joint '{follower.joint_name}' is never within its limits, {describe_range(follower)}: "
+            f"following '{joints[leader].joint_name}' puts it at {taken}, so IK always fails"
+        )
+        report.warn(report.place_of(follower, "range"), cause, "correct its limits, multiplier or offset")
 
 
 def is_within_range(link: Link, value: float) -> bool:

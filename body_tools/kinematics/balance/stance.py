@@ -20,7 +20,7 @@ from body_tools.kinematics.ik.options import POSITION_TOLERANCE
 from body_tools.kinematics.ik.presets import joints_above, name_list
 from body_tools.kinematics.ik.result import IKResult
 from body_tools.kinematics.ik.solver import IKSolver
-from body_tools.kinematics.reasons import IKError, IKNameError, Reason
+from body_tools.kinematics.reasons import IKError, IKNameError, Reason, name_loops, seed_outside_limits
 from body_tools.model.body import Body
 
 _MOST_ROUNDS = 100
@@ -92,10 +92,12 @@ class Balance:
         self.body = body
         self._soles = {foot.link: Sole(body, foot) for foot in body.feet}
         self.feet = tuple(self._soles)
-        self.required_joints = joints_above(body, [*self.feet, *(x.name for x in body.links if x.mass)])
         sides = {side: self._soles[foot.link] for foot in body.feet if (side := body.side_of(foot))}
         self._named = {**self._soles, **sides}
         self._legs = IKSolver(body, self.feet, body.root.name)
+        carrying = joints_above(body, [link.name for link in body.links if link.mass])
+        required = {*carrying, *self._legs.required_joints}
+        self.required_joints = tuple(name for name in body.joint_names if name in required)
         self._checker = CheckerChoice(body)
 
     def __repr__(self) -> str:
@@ -182,7 +184,8 @@ class Balance:
             avoid_collisions: True to fail if the new pose collides in the body's own pairs, or a checker.
 
         Returns:
-            The new pose. After a failure it is the nearest pose reached, with the feet still in place.
+            The new pose. After a failure it is the nearest pose reached, with the feet still in place if
+            any pose within the limits has them there.
 
         Raises:
             IKError: An argument is invalid, or the body has no mass.
@@ -275,9 +278,8 @@ class Balance:
         return self._judge(unmoved, reason, cause, miss, found.iterations, pose, limit, checker)
 
     def _stance(self, q: ArrayLike | None, T_world_root: ArrayLike | None) -> tuple[Array, Array]:
-        kernel = self._legs._kernel
-        pose, root = kernel.check_seed(q), kernel.check_root(T_world_root)
-        return self.body.with_mimics(pose), self.body.T_world_root if root is None else root
+        pose, root = self._legs.complete_seed(q), self._legs._kernel.check_root(T_world_root)
+        return pose, self.body.T_world_root if root is None else root
 
     def _center_of_mass(self, q: Array, T_world_root: Array) -> Array:
         try:
@@ -312,6 +314,15 @@ class Balance:
             T_world_feet, q, T_world_root, position_tolerance=1e-8, orientation_tolerance=1e-7, max_restarts=0
         )
 
+    def _outside_limits(self, q: Array) -> tuple[str, str] | None:
+        """Return a leg's joint that is outside its limits, and the foot below it."""
+        for foot, sole in self._soles.items():
+            for slot in self.body.topology.leaders_above([sole.link]):
+                limits = self._legs._plan.ranges[slot]
+                if not limits.lower <= q[slot] <= limits.upper:
+                    return self.body.joint_names[slot], foot
+        return None
+
     def _judge(
         self,
         legs: IKResult,
@@ -325,8 +336,14 @@ class Balance:
     ) -> BalanceResult:
         steps = np.abs(legs.q - seed)
         largest, pair = float(steps.max(initial=0.0)), None
-        if reason is Reason.OUT_OF_REACH:
-            message = f"out of reach within the joint limits at this height of the root: {cause}"
+        if legs.reason in (Reason.CONFLICTING_LIMITS, Reason.LOOP_OPEN):
+            reason, message = legs.reason, legs.message
+        elif not legs.success and (outside := self._outside_limits(seed)):
+            reason, message = Reason.SEED_OUTSIDE_LIMITS, seed_outside_limits(*outside)
+        elif reason is Reason.OUT_OF_REACH:
+            loops = name_loops(closure.loop.name for closure in self._legs._plan.closures)
+            closed = f", with {loops} closed" if loops else ""
+            message = f"out of reach within the joint limits at this height of the root{closed}: {cause}"
         elif reason is not Reason.SOLVED:
             message = f"{reason.value.replace('_', ' ')}: {cause}"
         elif largest > max_joint_step:

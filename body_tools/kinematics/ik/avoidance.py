@@ -67,6 +67,8 @@ def avoid(
     lower, upper, scale = (
         np.array([getattr(r, name) for r in ranges]) for name in ("lower", "upper", "scale")
     )
+    # A loop that starts far from closed may close in a way that its mechanism cannot reach.
+    widest = np.array([_SAME_BRANCH if r.in_loop else np.inf for r in ranges])
     center = found.q[plan.variables]
     random = np.random.default_rng(0)
     iterations = found.iterations
@@ -81,8 +83,9 @@ def avoid(
         ):
             break
         start = found.q.copy()
+        room = np.minimum(spread, widest) * scale
         start[plan.variables] = random.uniform(
-            np.maximum(lower, center - spread * scale), np.minimum(upper, center + spread * scale)
+            np.maximum(lower, center - room), np.minimum(upper, center + room)
         )
         other = solve_from(start, left)
         iterations += other.iterations

@@ -91,7 +91,7 @@ cdef inline void propose(
 
 cdef inline void slide_near(Workspace* work) noexcept nogil:
     """Move only the prismatic joints, whose error is linear: damped steps would crawl along a long rail."""
-    cdef int variable, rows = 6 * work.problem.effector_count
+    cdef int variable, rows = work.problem.row_count
     differentiate(work)
     for variable in range(work.problem.variable_count):
         if not range_of(work, variable).slides:
@@ -111,7 +111,7 @@ cdef inline bint descend(Workspace* work, int patience, double progress) noexcep
     cdef double y[6]
     cdef double cost, damping = 0.1
     cdef bint moved = True
-    cdef int waited = 0, rows = 6 * work.problem.effector_count
+    cdef int waited = 0, rows = work.problem.row_count
     work.cost = evaluate(work, work.values, work.error)
     # Turning joints alone cannot make up an error of this size.
     if work.cost > 100 and not work.met and spend_iteration(work):
@@ -121,7 +121,7 @@ cdef inline bint descend(Workspace* work, int patience, double progress) noexcep
         if moved:
             differentiate(work)
         # Damping in proportion to the cost bounds the step, and vanishes at the answer.
-        if work.problem.effector_count == 1:
+        if rows == 6:
             # With a constant size and local arrays, the compiler unrolls the loops.
             propose(work, 6, damping * work.cost + 1e-14, A, y)
         else:

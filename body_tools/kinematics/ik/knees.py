@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -17,12 +17,19 @@ _CLEARLY_BENT = 0.1
 
 
 def mark_knees(
-    body: Body, links: Sequence[int], ends: Mapping[int, Array], ranges: Sequence[JointRange]
+    body: Body,
+    links: Sequence[int],
+    ends: Mapping[int, Array],
+    ranges: Sequence[JointRange],
+    rods: Collection[int],
 ) -> None:
-    """Set `straight` and `bend`. `links` carry the joints that move; `ends` has points in links' frames."""
+    """Set `straight` and `bend`. `links` carry the joints that move; `ends` has points in links' frames.
+
+    `rods` are the links of loops that run beside a limb, and are no limbs themselves.
+    """
     q = body.standard_pose
     T_root_links = body.fk(q, np.eye(4))
-    limb_of = _limbs(body)
+    limb_of = _limbs(body, rods)
     limbs: dict[int, list[int]] = {}
     for link in sorted(links):
         limbs.setdefault(limb_of[link], []).append(link)
@@ -48,9 +55,9 @@ def mark_knees(
             ranges[slot].bend = _side(ranges[slot], bent, forward)
 
 
-def _limbs(body: Body) -> list[int]:
+def _limbs(body: Body, rods: Collection[int]) -> list[int]:
     """Return for each link the first link of its limb. Limbs begin where the tree of movable joints forks."""
-    leads_to_joint = [link.is_movable for link in body.links]
+    leads_to_joint = [link.is_movable and index not in rods for index, link in enumerate(body.links)]
     for link in range(len(body.links) - 1, 0, -1):
         leads_to_joint[body.parent_indices[link]] |= leads_to_joint[link]
     branches = Counter(

@@ -2,6 +2,7 @@
 
 The tree is hung from one link, the anchor, which therefore holds exactly. Each target and each further
 base is an effector: a frame on that tree with a goal. The root's pose follows from the anchor's.
+A loop that the request moves hangs on the same tree, as two frames that must meet.
 """
 
 from __future__ import annotations
@@ -16,7 +17,8 @@ import numpy as np
 from body_tools.geometry.chains.steps import Step, StepKind, frame_along
 from body_tools.geometry.transforms import IDENTITY, Array, inverse
 from body_tools.kinematics.ik.knees import mark_knees
-from body_tools.kinematics.ik.ranges import joint_ranges, travel
+from body_tools.kinematics.ik.ranges import joint_ranges, passive_slots, travel
+from body_tools.kinematics.loops import Linkage, Loop, find_linkages
 from body_tools.model.body import Body
 from body_tools.model.frames import Frame
 
@@ -35,6 +37,13 @@ class Effector(NamedTuple):
     can_move: bool
 
 
+class Closure(NamedTuple):
+    """The fields of Closure in problem.pxd, which describes them."""
+
+    loop: Loop
+    length: float
+
+
 class Route:
     """The steps from an anchor to some links. Their slots are still those of `q`."""
 
@@ -43,7 +52,12 @@ class Route:
         self.steps: list[Step] = []
         self.step_links: list[int] = []
         self.places = {anchor: (0, IDENTITY)}
-        above_anchor = body.topology.path_to_root(anchor)
+        self.extend(links)
+
+    def extend(self, links: Sequence[int]) -> None:
+        """Add the steps to these links, after those that there are."""
+        body = self.body
+        above_anchor = body.topology.path_to_root(self.anchor)
         heights = {link: height for height, link in enumerate(above_anchor)}
         for link in links:
             down = [link]
@@ -85,12 +99,21 @@ class Plan:
     """The tables of one solver.
 
     With no `bases`, on a floating body, one target is the anchor: the body is simply placed there.
+    It keeps closed the `linkages` that lie on the way and have a joint that may move, or `only_linkage`.
     """
 
     def __init__(
-        self, body: Body, targets: Sequence[Frame], weights: Array, bases: Sequence[int], allowed: set[int]
+        self,
+        body: Body,
+        targets: Sequence[Frame],
+        weights: Array,
+        bases: Sequence[int],
+        allowed: set[int],
+        only_linkage: Linkage | None = None,
     ) -> None:
         self.body, self.ranges = body, joint_ranges(body)
+        self._all_linkages = find_linkages(body) if only_linkage is None else [only_linkage]
+        self._only_linkage = only_linkage
         links = [body.link_index(target.link) for target in targets]
         self.placed = -1
         if bases:
@@ -119,12 +142,19 @@ class Plan:
         for slot in self.variables:
             self.ranges[slot].may_move = True
             self.ranges[slot].scale = self.length if self.ranges[slot].slides else 1.0
-        moving = [link for link, step in zip(route.step_links, route.steps, strict=True) if self._opens(step)]
+        on_way = dict(zip(route.step_links[: self._steps_on_way], route.steps, strict=False))
+        moving = [link for link, step in on_way.items() if self._opens(step)]
+        self.loops = [loop for linkage in (*self.linkages, *self.other_linkages) for loop in linkage.loops]
+        self.closures = [self._closure(loop) for linkage in self.linkages for loop in linkage.loops]
+        for linkage in self.linkages:
+            for slot in linkage.slots:
+                self.ranges[slot].in_loop = True
         mark_knees(
             body,
             moving,
             {effector.link: effector.T_link_frame[:, 3] for effector in self.effectors},
             self.ranges,
+            {link for loop in self.loops for link in loop.links} - on_way.keys(),
         )
 
         uses = Counter(step.slot for step in route.steps)
@@ -138,7 +168,18 @@ class Plan:
     def _hang_from(self, anchor: int, links: Sequence[int], allowed: set[int]) -> None:
         body = self.body
         self._route = Route(body, anchor, links)
-        self._variable_set = {step.slot for step in self._route.steps} & allowed
+        self._steps_on_way = len(self._route.steps)
+        on_way = {step.slot for step in self._route.steps}
+        self._variable_set = on_way & allowed
+        self.linkages: list[Linkage] = []
+        self.other_linkages: list[Linkage] = []
+        for linkage in self._all_linkages:
+            if linkage is self._only_linkage or (linkage.slots & on_way and linkage.slots & allowed):
+                self.linkages.append(linkage)
+                self._route.extend([end for loop in linkage.loops for end in (loop.first, loop.second)])
+                self._variable_set |= linkage.slots & (allowed | passive_slots(body))
+            else:
+                self.other_linkages.append(linkage)
         self.variables = sorted(self._variable_set)
         moves_above_anchor = not self._variable_set.isdisjoint(body.topology.leaders_above([anchor]))
         self.root_moves = self.placed >= 0 or moves_above_anchor
@@ -164,6 +205,18 @@ class Plan:
         return Effector(
             frame.name, link, frame.T_link_frame, place, T_step_frame, weights, first_step, reach, can_move
         )
+
+    def _closure(self, loop: Loop) -> Closure:
+        first, T_step_first = self._route.places[loop.first]
+        second, T_step_second = self._route.places[loop.second]
+        between_steps = loop._replace(
+            first=first,
+            second=second,
+            T_first_joint=T_step_first @ loop.T_first_joint,
+            T_second_joint=T_step_second @ loop.T_second_joint,
+        )
+        # A loop weighs more than a target, so that the search stays near the poses that close it.
+        return Closure(between_steps, min(self.length, max(loop.perimeter, self.length) / 6) / 2)
 
     def _typical_length(self) -> float:
         """Return the distance that weighs as much as a radian, so that robots of all sizes converge alike."""

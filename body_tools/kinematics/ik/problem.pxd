@@ -1,5 +1,6 @@
 # The tables and the working state that the parts of the IK kernel share.
 
+from libc.string cimport memcpy
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from body_tools._native.joint cimport Joint
@@ -7,6 +8,7 @@ from body_tools._native.pose cimport Pose
 from body_tools._native.vector cimport Vector
 from body_tools.geometry.chains.chain cimport Step
 from body_tools.kinematics.ik.result cimport ITERATION_LIMIT, TIME_LIMIT
+from body_tools.kinematics.loop cimport Loop
 
 
 cdef enum Method:
@@ -28,6 +30,7 @@ ctypedef struct JointRange:
     double gain  # the most that it, or a mimic of it, moves for a step of 1
     double scale  # the step that costs as much as a radian
     bint may_move
+    bint in_loop  # of those that the search keeps closed
     double straight  # a knee's value when it is straight
     int bend  # the sign of a knee's proper bend; 0 for other joints
 
@@ -45,6 +48,12 @@ ctypedef struct Effector:
     bint can_move
 
 
+# A loop that the search keeps closed.
+ctypedef struct Closure:
+    Loop loop  # between two frames of the steps
+    double length  # the gap that weighs as much as a radian
+
+
 # Never written after it is built, so threads share it.
 ctypedef struct Problem:
     const Joint* joints
@@ -59,6 +68,11 @@ ctypedef struct Problem:
     Effector* effectors  # the targets come first
     int effector_count
     int target_count
+    Closure* closures
+    int closure_count
+    int row_count  # six for each effector, and then six for each closure
+    Loop* loops  # all of the body's, between links; those of the closures come first
+    int loop_count
     int* links  # those between the root and the bases, then those that only targets need
     int base_link_count
     int needed_link_count
@@ -78,6 +92,16 @@ ctypedef struct SolveOptions:
     long long max_restarts
 
 
+ctypedef struct Request:
+    const double* targets  # a 4x4 matrix for each
+    const double* seed  # steps are measured from here
+    const double* start  # the search begins here, and the other joints stay here, within their limits
+    const double* stance  # the bases stay where this pose, with T_world_root, has them
+    Pose T_world_root
+    double* q  # the answer
+    char* moved
+
+
 # One call's own memory.
 ctypedef struct Workspace:
     const Problem* problem
@@ -85,6 +109,8 @@ ctypedef struct Workspace:
     Pose* link_poses  # in the root's frame
     Pose* frames
     Pose* goals
+    Pose anchor_goal
+    bint anchor_may_be_off  # only then is anchor_goal set
     Vector* rotation_errors  # each effector's rotation vector in the world, as last evaluated
     # One for each value:
     double* values
@@ -92,12 +118,14 @@ ctypedef struct Workspace:
     double* start
     double* best
     double* kept
+    double* aim  # where a walk of the loops leads
+    double* origin  # where an attempt began
     double* lower
     double* upper
     double* straight  # where side is not 0, a knee stays on that side of this value
     double* side
     double* is_free
-    # One for each of the rows, which are six to an effector:
+    # One for each of the rows:
     double* weights
     double* error
     double* trial_error
@@ -123,6 +151,10 @@ cdef inline double now() noexcept nogil:
 
 cdef inline const JointRange* range_of(const Workspace* work, int value) noexcept nogil:
     return &work.problem.ranges[work.problem.slots[value]]
+
+
+cdef inline void copy_values(const Workspace* work, const double* source, double* out) noexcept nogil:
+    memcpy(out, source, work.problem.value_count * sizeof(double))
 
 
 cdef inline bint spend_iteration(Workspace* work) noexcept nogil:

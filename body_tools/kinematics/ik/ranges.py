@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from body_tools.kinematics.ik.presets import name_list
 from body_tools.kinematics.reasons import IKError, IKNameError
 from body_tools.model.body import Body
+from body_tools.model.mimics import narrow_limits
 
 
 @dataclass
@@ -26,6 +27,7 @@ class JointRange:
     gain: float = 1.0
     scale: float = 1.0
     may_move: bool = False
+    in_loop: bool = False
     straight: float = 0.0
     bend: int = 0
 
@@ -36,8 +38,9 @@ def joint_ranges(body: Body) -> list[JointRange]:
     A reversed range is read in order, and a mimic joint's limits narrow its leader's where they overlap.
     """
     ranges = []
-    for joint, hint, drive in zip(body.joints, body.standard_pose.tolist(), body.drives, strict=True):
-        lower, upper = sorted((joint.lower, joint.upper))
+    limits, _ = narrow_limits(body.joints, body.drives)
+    hints = body.standard_pose.tolist()
+    for joint, (lower, upper), hint, drive in zip(body.joints, limits, hints, body.drives, strict=True):
         slides = joint.joint_type == "prismatic"
         ranges.append(JointRange(lower, upper, hint, *drive, slides, periodic=not slides))
     for slot, follower in enumerate(ranges):
@@ -46,20 +49,16 @@ def joint_ranges(body: Body) -> list[JointRange]:
         leader = ranges[follower.leader]
         leader.gain = max(leader.gain, abs(follower.multiplier))
         leader.periodic = leader.periodic and follower.periodic and follower.multiplier % 1 == 0
-        lower, upper = sorted(
-            (end - follower.offset) / follower.multiplier for end in (follower.lower, follower.upper)
-        )
-        if (follower.offset or abs(follower.multiplier) != 1) and upper - lower > 1e-9:
-            # Rounding must not carry the follower past its limit.
-            lower, upper = lower + 1e-12, upper - 1e-12
-        if lower <= leader.upper and upper >= leader.lower:
-            leader.lower, leader.upper = max(lower, leader.lower), min(upper, leader.upper)
     return ranges
+
+
+def passive_slots(body: Body) -> set[int]:
+    return {body.joint_index(name) for name in body.passive_joint_names}
 
 
 def allowed_slots(body: Body, joints: str | Iterable[str] | None, link_group: str | None) -> set[int]:
     """Return the slots that a request lets move. Naming a mimic joint names its leader."""
-    passive = {body.joint_index(name) for name in body.passive_joint_names}
+    passive = passive_slots(body)
     if joints is None and link_group is None:
         return set(range(len(body.joints))) - passive
     allowed = set()

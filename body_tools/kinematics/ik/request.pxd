@@ -3,29 +3,21 @@
 
 from libc.math cimport INFINITY, M_PI, fabs
 from libc.stdlib cimport malloc
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
-from body_tools._native.joint cimport Joint, joint_value, place_joint
 from body_tools._native.pose cimport Pose, compose, identity_pose, invert
 from body_tools._native.rotation cimport nearest_turn
-from body_tools._native.vector cimport Vector, clamp, length, vector_at
+from body_tools._native.vector cimport Vector, clamp
 from body_tools.kinematics.ik.descent cimport descend
+from body_tools.kinematics.ik.loop_walk cimport keeps_assembly
 from body_tools.kinematics.ik.problem cimport (
-    LEVENBERG_MARQUARDT, Effector, JointRange, Problem, SolveOptions, Workspace, now, range_of,
+    LEVENBERG_MARQUARDT, Effector, JointRange, Problem, Request, SolveOptions, Workspace, copy_values, now,
+    range_of,
 )
-from body_tools.kinematics.ik.residuals cimport effector_error
+from body_tools.kinematics.ik.residuals cimport evaluate, weigh
 from body_tools.kinematics.ik.result cimport MAX_JOINT_STEP, NOT_ON_SEED_BRANCH, OUT_OF_REACH, SOLVED, Outcome
-from body_tools.kinematics.ik.search cimport copy_values, search, weigh
-
-
-ctypedef struct Request:
-    const double* targets  # a 4x4 matrix for each
-    const double* seed  # steps are measured from here
-    const double* start  # the search begins here
-    const double* stance  # the bases stay where this pose, with T_world_root, has them
-    Pose T_world_root
-    double* q  # the answer
-    char* moved
+from body_tools.kinematics.ik.search cimport search
+from body_tools.kinematics.ik.verdict cimport judge, place_needed
 
 
 cdef inline double* take(double** memory, Py_ssize_t count) noexcept nogil:
@@ -35,9 +27,9 @@ cdef inline double* take(double** memory, Py_ssize_t count) noexcept nogil:
 
 cdef inline void* open_workspace(const Problem* problem, Workspace* work) noexcept nogil:
     """Give the workspace its memory, and return the block to free afterwards, or NULL."""
-    cdef Py_ssize_t n = problem.value_count, rows = 6 * problem.effector_count
+    cdef Py_ssize_t n = problem.value_count, rows = problem.row_count
     cdef Py_ssize_t poses = problem.link_count + problem.step_count + 1 + problem.effector_count
-    cdef void* block = malloc((12 * poses + 10 * n + rows * (6 + n + rows)) * sizeof(double))
+    cdef void* block = malloc((12 * poses + 12 * n + rows * (6 + n + rows)) * sizeof(double))
     cdef double* rest = <double*>block
     if block == NULL:
         return NULL
@@ -47,8 +39,8 @@ cdef inline void* open_workspace(const Problem* problem, Workspace* work) noexce
     work.goals = work.frames + problem.step_count + 1
     work.values, work.trial, work.start = take(&rest, n), take(&rest, n), take(&rest, n)
     work.best, work.kept, work.is_free = take(&rest, n), take(&rest, n), take(&rest, n)
-    work.lower, work.upper = take(&rest, n), take(&rest, n)
-    work.straight, work.side = take(&rest, n), take(&rest, n)
+    work.lower, work.upper, work.origin = take(&rest, n), take(&rest, n), take(&rest, n)
+    work.straight, work.side, work.aim = take(&rest, n), take(&rest, n), take(&rest, n)
     work.weights, work.error, work.trial_error = take(&rest, rows), take(&rest, rows), take(&rest, rows)
     work.residual, work.solution = take(&rest, rows), take(&rest, rows)
     work.rotation_errors = <Vector*>take(&rest, rows)
@@ -75,17 +67,6 @@ cdef inline void settle(const Problem* problem, const double* pose, double* q) n
         q[slot] = pose[slot] if limits.may_move else within_limits(limits, pose[slot])
 
 
-cdef inline void place_needed(Workspace* work, const double* q, int count) noexcept nogil:
-    """Place the first `count` of the problem's links by the body's own joints, in the root's frame."""
-    cdef const Problem* problem = work.problem
-    cdef Pose* poses = work.link_poses
-    cdef const Joint* joint
-    cdef int index
-    for index in range(1, count):
-        joint = &problem.joints[problem.links[index]]
-        place_joint(joint, joint_value(joint, q), &poses[joint.parent], &poses[problem.links[index]])
-
-
 cdef inline void set_goals(Workspace* work, const Request* request) noexcept nogil:
     """Set each effector's goal in the world, and place the anchor, which is frame 0."""
     cdef const Problem* problem = work.problem
@@ -93,8 +74,7 @@ cdef inline void set_goals(Workspace* work, const Request* request) noexcept nog
     cdef Pose pose, T_frame_link
     cdef bint is_oriented
     cdef int index, row, column
-    settle(problem, request.stance, request.q)
-    place_needed(work, request.q, problem.base_link_count)
+    place_needed(work, request.stance, problem.base_link_count)
     compose(&request.T_world_root, &work.link_poses[problem.anchor], &work.frames[0])
     for index in range(problem.effector_count):
         if index < problem.target_count:
@@ -102,6 +82,15 @@ cdef inline void set_goals(Workspace* work, const Request* request) noexcept nog
         else:
             effector = &problem.effectors[index]
             compose(&request.T_world_root, &work.link_poses[effector.link], &work.goals[index])
+    settle(problem, request.start, request.q)
+    work.anchor_may_be_off = problem.anchor != 0 and not problem.root_moves and memcmp(
+        request.q, request.stance, problem.joint_count * sizeof(double)
+    ) != 0
+    if work.anchor_may_be_off:
+        # The root stays, so a joint that was brought within its limits may have taken the anchor along.
+        work.anchor_goal = work.frames[0]
+        place_needed(work, request.q, problem.base_link_count)
+        compose(&request.T_world_root, &work.link_poses[problem.anchor], &work.frames[0])
     if problem.placed >= 0:
         effector = &problem.effectors[problem.placed]
         compose(&work.frames[0], &effector.T_link_frame, &pose)
@@ -152,20 +141,26 @@ cdef inline int search_within_step(Workspace* work, const Request* request) noex
 
 
 cdef inline void refine_miss(Workspace* work) noexcept nogil:
-    """Make the nearest miss the best compromise under the caller's weights, with the bases in place."""
+    """Make the nearest miss the best compromise under the caller's weights, with bases and loops held."""
     cdef const SolveOptions* options = work.options
     cdef SolveOptions unlimited = options[0]
     cdef long long iterations
+    cdef bint holds, has_bases = work.problem.effector_count > work.problem.target_count
     copy_values(work, work.best, work.values)
     if not work.stopped:
         weigh(work, True, 1, 10)
         descend(work, 10, 0.9999)
-    if work.problem.effector_count > work.problem.target_count:
-        # Even a search that a limit cut short must not return a pose that lifts a foot.
+    if has_bases or work.problem.closure_count:
+        # Even a search that a limit cut short must not return a pose that lifts a foot or opens a loop.
         iterations, unlimited.max_iterations = work.iterations, work.iterations + 50
         work.options, work.deadline, work.stopped = &unlimited, 0, 0
         weigh(work, False, 0, 1)
-        if not descend(work, 10, 0.9):
+        if descend(work, 10, 0.9):
+            unlimited.max_iterations += 500
+            holds = not work.problem.closure_count or keeps_assembly(work, work.best)
+        else:
+            holds = not has_bases and work.cost < evaluate(work, work.start, work.error)
+        if not holds:
             copy_values(work, work.start, work.values)
             work.restarted = False
         work.options, work.iterations = options, iterations
@@ -189,37 +184,6 @@ cdef inline void write_answer(Workspace* work, const Request* request, Outcome* 
         outcome.largest_joint_step = max(outcome.largest_joint_step, fabs(request.q[slot] - before))
 
 
-cdef inline bint verify(Workspace* work, const Request* request, Outcome* outcome) noexcept nogil:
-    """Find the root's pose, and judge it and the answer by the body's joints, not by the search's steps."""
-    cdef const Problem* problem = work.problem
-    cdef const SolveOptions* options = work.options
-    cdef const Effector* effector
-    cdef Pose pose
-    cdef double error[6]
-    cdef double position, orientation, excess, worst = -1
-    cdef bint met = True
-    cdef int index
-    place_needed(work, request.q, problem.needed_link_count)
-    outcome.T_world_root = request.T_world_root
-    if problem.root_moves:
-        invert(&work.link_poses[problem.anchor], &pose)
-        compose(&work.frames[0], &pose, &outcome.T_world_root)
-    outcome.position_error = outcome.orientation_error = outcome.worst_effector = 0
-    for index in range(problem.effector_count):
-        effector = &problem.effectors[index]
-        compose(&work.link_poses[effector.link], &effector.T_link_frame, &pose)
-        compose(&outcome.T_world_root, &pose, &pose)
-        effector_error(effector, effector.weights, &pose, &work.goals[index], error)
-        position, orientation = length(vector_at(error)), length(vector_at(error + 3))
-        met &= position <= options.position_tolerance and orientation <= options.orientation_tolerance
-        outcome.position_error = max(position, outcome.position_error)
-        outcome.orientation_error = max(orientation, outcome.orientation_error)
-        excess = max(position / options.position_tolerance, orientation / options.orientation_tolerance)
-        if excess > worst:
-            worst, outcome.worst_effector = excess, index
-    return met
-
-
 cdef inline void answer(
     Workspace* work, const SolveOptions* options, const Request* request, Outcome* outcome
 ) noexcept nogil:
@@ -231,8 +195,5 @@ cdef inline void answer(
     if ending != SOLVED and work.problem.method == LEVENBERG_MARQUARDT:
         refine_miss(work)
     write_answer(work, request, outcome)
-    if verify(work, request, outcome):
-        ending = SOLVED if outcome.largest_joint_step <= options.max_joint_step else MAX_JOINT_STEP
-    elif ending == SOLVED:
-        ending = OUT_OF_REACH
-    outcome.ending, outcome.iterations, outcome.restarted = ending, work.iterations, work.restarted
+    outcome.ending = judge(work, request, ending, outcome)
+    outcome.iterations, outcome.restarted = work.iterations, work.restarted

@@ -7,7 +7,25 @@ from body_tools._native.pose cimport Pose, compose, origin_of, rotate_back
 from body_tools._native.rotation cimport rotation_vector_between, so3_inverse_jacobian
 from body_tools._native.vector cimport Vector, dot, minus, store_vector, vector_at
 from body_tools.geometry.chains.chain cimport place_steps
+from body_tools.kinematics.ik.loop_rows cimport differentiate_loops, evaluate_loops
 from body_tools.kinematics.ik.problem cimport Effector, Problem, Workspace, range_of
+
+
+cdef inline void weigh(Workspace* work, bint as_asked, double targets, double bases) noexcept nogil:
+    """Weights cannot change what an exact answer is, so the search makes them equal, which is fastest."""
+    cdef const Problem* problem = work.problem
+    cdef double weight
+    cdef int index, i
+    for index in range(problem.effector_count):
+        for i in range(6):
+            weight = problem.effectors[index].weights[i]
+            weight = weight if as_asked else weight > 0
+            weight *= targets if index < problem.target_count else bases
+            work.weights[6 * index + i] = weight / problem.length if i < 3 else weight
+    for index in range(problem.closure_count):
+        for i in range(6):
+            weight = max(bases, 1.0) / (problem.closures[index].length if i < 3 else 1)
+            work.weights[6 * (problem.effector_count + index) + i] = weight
 
 
 cdef inline Vector effector_error(
@@ -49,7 +67,7 @@ cdef inline double evaluate(Workspace* work, const double* values, double* error
         for i in range(6):
             error[i] *= weights[i]
             cost += error[i] * error[i]
-    return cost
+    return cost + evaluate_loops(work, errors) if problem.closure_count else cost
 
 
 cdef inline void differentiate(Workspace* work) noexcept nogil:
@@ -62,7 +80,7 @@ cdef inline void differentiate(Workspace* work) noexcept nogil:
     cdef double rate[6]
     cdef double* entries
     cdef double scale
-    cdef Py_ssize_t rows = 6 * problem.effector_count
+    cdef Py_ssize_t rows = problem.row_count
     cdef int index, frame, i
     memset(work.jacobian, 0, rows * problem.variable_count * sizeof(double))
     for index in range(problem.effector_count):
@@ -84,3 +102,5 @@ cdef inline void differentiate(Workspace* work) noexcept nogil:
                 for i in range(6):
                     entries[i] += scale * work.weights[6 * index + i] * rate[i]
             frame = joint.parent
+    if problem.closure_count:
+        differentiate_loops(work)

@@ -14,6 +14,9 @@ cdef enum Ending:
     TIME_LIMIT
     UNSUITABLE_CHAIN
     COLLISION
+    SEED_OUTSIDE_LIMITS
+    CONFLICTING_LIMITS
+    LOOP_OPEN
 
 
 ctypedef struct Outcome:
@@ -21,9 +24,12 @@ ctypedef struct Outcome:
     double position_error
     double orientation_error
     double largest_joint_step
+    double loop_distance  # how far the loop `culprit` is open
+    double loop_angle
     long long iterations
     int ending
     int worst_effector
+    int culprit  # the slot or the loop that the ending is about
     bint restarted
 
 
@@ -33,5 +39,5 @@ cdef class IKResult:
     cdef readonly object q
     cdef readonly object colliding_pair
     cdef bytes moved
-    cdef tuple names  # the joints' and the effectors'
+    cdef object names
     cdef object root_matrix

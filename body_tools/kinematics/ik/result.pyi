@@ -5,7 +5,8 @@ class IKResult:
     """The answer to one IK request, or else the best pose that was found. It is true if `success` is.
 
     Attributes:
-        success: Whether every target and base is within the tolerances, by forward kinematics of `q`.
+        success: Whether every target and base is within the tolerances, by forward kinematics of `q`, with
+            every joint within its limits and every loop that was moved closed.
         reason: Why the request ended as it did.
         message: The reason in words, with the link that is farthest off.
         q: Every joint's value, of shape (joints,).

@@ -16,6 +16,9 @@ cdef dict REASONS = {
     TIME_LIMIT: Reason.TIME_LIMIT,
     UNSUITABLE_CHAIN: Reason.UNSUITABLE_CHAIN,
     COLLISION: Reason.COLLISION,
+    SEED_OUTSIDE_LIMITS: Reason.SEED_OUTSIDE_LIMITS,
+    CONFLICTING_LIMITS: Reason.CONFLICTING_LIMITS,
+    LOOP_OPEN: Reason.LOOP_OPEN,
 }
 cdef dict ENDINGS = {reason: ending for ending, reason in REASONS.items()}
 
@@ -26,7 +29,8 @@ cdef class IKResult:
     """The answer to one IK request, or else the best pose that was found. It is true if `success` is.
 
     Attributes:
-        success: Whether every target and base is within the tolerances, by forward kinematics of `q`.
+        success: Whether every target and base is within the tolerances, by forward kinematics of `q`, with
+            every joint within its limits and every loop that was moved closed.
         reason: Why the request ended as it did.
         message: The reason in words, with the link that is farthest off.
         q: Every joint's value, of shape (joints,).
@@ -50,7 +54,7 @@ cdef class IKResult:
 
     @property
     def message(self):
-        return describe(self, self.names[1][self.outcome.worst_effector])
+        return describe(self, self.names, self.outcome)
 
     @property
     def T_world_root(self):
@@ -76,7 +80,7 @@ cdef class IKResult:
 
     @property
     def moved_joints(self):
-        return tuple([name for name, moved in zip(self.names[0], self.moved) if moved])
+        return tuple([name for name, moved in zip(self.names.joints, self.moved) if moved])
 
     @property
     def iterations(self):

@@ -2,7 +2,7 @@
 # It is a part of solver_kernel.pyx.
 
 from libc.math cimport INFINITY, M_PI, fabs, sqrt
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from body_tools._native.pose cimport origin_of, transform_point
 from body_tools._native.rotation cimport nearest_turn
@@ -10,8 +10,10 @@ from body_tools._native.vector cimport Vector, clamp, distance
 from body_tools.geometry.chains.chain cimport Chain, place_chain
 from body_tools.geometry.chains.chain_kernel cimport ccd_straighten, ccd_sweep, solve_if_two_link
 from body_tools.kinematics.ik.descent cimport descend, inner
+from body_tools.kinematics.ik.loop_walk cimport keeps_assembly, walk_loops
 from body_tools.kinematics.ik.problem cimport (
-    CCD, LEVENBERG_MARQUARDT, TWO_LINK, Effector, JointRange, Problem, Workspace, range_of, spend_iteration,
+    CCD, LEVENBERG_MARQUARDT, TWO_LINK, Effector, JointRange, Problem, Workspace, copy_values, range_of,
+    spend_iteration,
 )
 from body_tools.kinematics.ik.residuals cimport evaluate
 from body_tools.kinematics.ik.result cimport (
@@ -19,27 +21,10 @@ from body_tools.kinematics.ik.result cimport (
 )
 
 
-cdef inline void copy_values(const Workspace* work, const double* source, double* out) noexcept nogil:
-    memcpy(out, source, work.problem.value_count * sizeof(double))
-
-
 cdef inline double draw(Workspace* work) noexcept nogil:
     """Return the next of a fixed sequence of numbers from 0 to 1."""
     work.random = work.random * 6364136223846793005ULL + 1442695040888963407ULL
     return (work.random >> 11) / 9007199254740992.0
-
-
-cdef inline void weigh(Workspace* work, bint as_asked, double targets, double bases) noexcept nogil:
-    """Weights cannot change what an exact answer is, so the search makes them equal, which is fastest."""
-    cdef const Problem* problem = work.problem
-    cdef double weight
-    cdef int index, i
-    for index in range(problem.effector_count):
-        for i in range(6):
-            weight = problem.effectors[index].weights[i]
-            weight = weight if as_asked else weight > 0
-            weight *= targets if index < problem.target_count else bases
-            work.weights[6 * index + i] = weight / problem.length if i < 3 else weight
 
 
 cdef inline double as_chain(Workspace* work, Chain* chain, bint may_jump) noexcept nogil:
@@ -75,6 +60,8 @@ cdef inline void run_two_link(Workspace* work, bint is_restart) noexcept nogil:
 
 cdef inline bint attempt(Workspace* work, bint is_restart) noexcept nogil:
     """Run the method from `values`, keep the outcome if it is the best yet, and return whether it solves."""
+    if work.problem.closure_count:
+        copy_values(work, work.values, work.origin)
     if work.problem.method == LEVENBERG_MARQUARDT:
         descend(work, 4 if is_restart else 6, 0.6 if is_restart else 0.8)
     else:
@@ -85,6 +72,9 @@ cdef inline bint attempt(Workspace* work, bint is_restart) noexcept nogil:
         work.cost = evaluate(work, work.values, work.error)
     # A failure stays on the seed's branch unless another is clearly better.
     if work.met or work.cost < work.best_cost * (0.9 if is_restart and not work.restarted else 0.999):
+        if work.problem.closure_count and not keeps_assembly(work, work.origin):
+            work.met = False
+            return False
         copy_values(work, work.values, work.best)
         work.best_cost, work.restarted = work.cost, is_restart
     return work.met
@@ -167,6 +157,8 @@ cdef inline void scatter(Workspace* work, long long restart) noexcept nogil:
                 upper = min(upper, start + M_PI * limits.scale)
             start += spread * (lower + draw(work) * (upper - lower) - start)
             work.values[variable] = clamp(limits.hint if restart == 1 else start, lower, upper)
+    if problem.closure_count:
+        walk_loops(work, work.start)
 
 
 cdef inline int why_hopeless(Workspace* work) noexcept nogil:
@@ -180,11 +172,13 @@ cdef inline int why_hopeless(Workspace* work) noexcept nogil:
     for index in range(problem.effector_count):
         effector, error = &problem.effectors[index], work.trial_error + 6 * index
         if not effector.can_move:
-            if index < problem.target_count and (
+            if (
                 sqrt(inner(error, error, 3)) * problem.length > work.options.position_tolerance
                 or sqrt(inner(error + 3, error + 3, 3)) > work.options.orientation_tolerance
             ):
-                return NO_MOVABLE_JOINT
+                if index < problem.target_count:
+                    return NO_MOVABLE_JOINT
+                ending = OUT_OF_REACH
             continue
         origin = origin_of(&problem.steps[effector.first_step].joint.T_parent_joint)
         origin = transform_point(&work.frames[0], origin)

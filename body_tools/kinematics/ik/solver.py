@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from body_tools.collision import CollisionChecker
 from body_tools.geometry.chains.chain_kernel import ChainKernel
 from body_tools.geometry.transforms import ORIGIN, Array
+from body_tools.kinematics.ik.assembly import LoopSeeds
 from body_tools.kinematics.ik.avoidance import CheckerChoice, avoid
 from body_tools.kinematics.ik.options import (
     MAX_RESTARTS,
@@ -26,7 +27,7 @@ from body_tools.kinematics.ik.ranges import allowed_slots
 from body_tools.kinematics.ik.result import IKResult, amend
 from body_tools.kinematics.ik.solver_kernel import METHODS, SolverKernel
 from body_tools.kinematics.ik.targets import as_weights
-from body_tools.kinematics.reasons import IKError, Reason
+from body_tools.kinematics.reasons import IKError, Reason, name_loops
 from body_tools.model.body import Body
 from body_tools.parallel import run_in_slices
 
@@ -36,8 +37,9 @@ _TARGETS_WORTH_A_THREAD = 128
 class IKSolver:
     """Moves one or several links or frames to their targets, while the bases stay where they are.
 
-    Only the joints on the way from a base to a target, or to another base, move. A solver does not change:
-    threads may share it, and it can be pickled.
+    Only the joints on the way from a base to a target, or to another base, move, and with them the other
+    joints of any closed loop on that way. A solver does not change: threads may share it, and it can be
+    pickled.
 
     Args:
         body: The model.
@@ -51,7 +53,7 @@ class IKSolver:
             along the world's axes and about the target's own. A weight of 0 frees that axis, and the
             others decide the compromise when a target is missed.
         method: "lm" for Levenberg-Marquardt. "ccd" and "two_link" place only the origin of one link, from
-            one base.
+            one base, and refuse to move a closed loop.
 
     Raises:
         IKError: A name is unknown, an argument is invalid, or the chain does not suit `method`.
@@ -88,19 +90,23 @@ class IKSolver:
         if method != "lm" and weights is None:
             position_only = True
         table = as_weights(weights, position_only, len(targets))
-        self._plan = plan = Plan(body, targets, table, held, allowed_slots(body, joints, link_group))
+        allowed = allowed_slots(body, joints, link_group)
+        self._plan = plan = Plan(body, targets, table, held, allowed)
         self.bases = tuple(body.link_names[link] for link in plan.bases)
         self.movable_joints = tuple(
             body.joint_names[slot]
             for slot in plan.variables
             if plan.ranges[slot].lower < plan.ranges[slot].upper
         )
-        self.required_joints = joints_above(body, (*self.links, *self.bases))
+        required = set(joints_above(body, (*self.links, *self.bases)))
+        required.update(body.joint_names[slot] for linkage in plan.linkages for slot in linkage.slots)
+        self.required_joints = tuple(name for name in body.joint_names if name in required)
         self.moves_root = plan.root_moves
         if method != "lm":
             self._check_chain()
         self._kernel = SolverKernel(plan, method)
         self._checker = CheckerChoice(body)
+        self._loop_seeds = LoopSeeds(plan, allowed) if plan.loops else None
 
     def __repr__(self) -> str:
         return f"<IKSolver for {', '.join(self.links)} from {', '.join(self.bases) or 'no base'}>"
@@ -128,7 +134,8 @@ class IKSolver:
             target: A 4x4 matrix, (x, y, z, qx, qy, qz, qw), or (x, y, z) if only the position counts.
                 For several links, a list with one for each.
             seed: The pose to start from, of shape (joints,), which also places the bases. By default it is
-                the standard pose.
+                the standard pose. If the passive joints of a loop that moves are all at their initial
+                values, they count as unmeasured, and are first computed from the loop's other joints.
             T_world_root: The root's pose at the seed, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By
                 default the root is where the file puts it.
             frame: The name of the body's frame, as it stands at the seed, that the target is given in. By
@@ -157,9 +164,9 @@ class IKSolver:
             max_restarts,
             max_joint_step,
         )
-        if frame is None and avoid_collisions is False:
+        if frame is None and avoid_collisions is False and self._loop_seeds is None:
             return self._kernel.solve(target, seed, T_world_root, limits)
-        pose, root = self._kernel.check_seed(seed), self._kernel.check_root(T_world_root)
+        pose, root = self._seed(seed), self._kernel.check_root(T_world_root)
         in_world = self._to_world(self._kernel.check_targets(target, False), frame, pose, root)
         return self._solve(in_world, pose, pose, root, SolveOptions(*limits), self._checker(avoid_collisions))
 
@@ -195,7 +202,7 @@ class IKSolver:
             raise IKError(f"threads must be a whole number above 0, not {threads!r}")
         kernel, checker, options = self._kernel, self._checker(avoid_collisions), SolveOptions(**limits)
         goals = kernel.check_targets(targets, True)
-        seeds, roots = kernel.check_seed(seed, len(goals)), kernel.check_root(T_world_root, len(goals))
+        seeds, roots = self._seed(seed, len(goals)), kernel.check_root(T_world_root, len(goals))
         goals = self._to_world(goals, frame, seeds, roots)
         results: list[Any] = [None] * len(goals)
 
@@ -204,7 +211,7 @@ class IKSolver:
             return seeds if seeds.ndim == 1 else seeds[part], root
 
         def fill(start: int, stop: int) -> None:
-            if checker is None:
+            if checker is None and self._loop_seeds is None:
                 part = slice(start, stop)
                 results[part] = kernel.solve_slice(goals[part], *seed_and_root(part), options)
                 return
@@ -251,7 +258,7 @@ class IKSolver:
             self._checker(avoid_collisions),
             SolveOptions(**limits, max_restarts=0),
         )
-        stance, root = kernel.check_seed(seed), kernel.check_root(T_world_root)
+        stance, root = self._seed(seed), kernel.check_root(T_world_root)
         results, q = [], stance
         for goal in self._to_world(kernel.check_targets(targets, True), frame, stance, root):
             result = self._solve(goal, q, stance, root, options, checker)
@@ -272,6 +279,27 @@ class IKSolver:
             np.array([result.T_world_root for result in reached]).reshape(-1, 4, 4),
         )
 
+    def complete_seed(self, seed: ArrayLike | None = None) -> Array:
+        """Return a seed as the solver takes it, which is where the bases stay and where `frame` stands.
+
+        It differs from `seed` only in a loop that the solver moves, if that loop is open and its passive
+        joints are all at their initial values. They are then computed from its other joints.
+
+        Args:
+            seed: One pose, of shape (joints,). By default it is the standard pose.
+
+        Returns:
+            A new array of shape (joints,).
+
+        Raises:
+            IKError: `seed` is no pose.
+        """
+        return self.body.with_mimics(self._seed(seed))
+
+    def _seed(self, seed: ArrayLike | None, count: int = -1) -> Array:
+        checked = self._kernel.check_seed(seed, count)
+        return checked if self._loop_seeds is None else self._loop_seeds.complete(checked)
+
     def _solve(
         self,
         goal: Array,
@@ -286,7 +314,8 @@ class IKSolver:
 
         if goal.shape == (1, 4, 4):
             goal = goal[0]
-        began, found = time.monotonic(), solve_from(seed, limits)
+        began = time.monotonic()
+        found = solve_from(seed if self._loop_seeds is None else self._loop_seeds.start_from(seed), limits)
         return found if checker is None else avoid(found, solve_from, checker, self._plan, limits, began)
 
     def _to_world(self, goals: Array, frame: str | None, seeds: Array, root: Array | None) -> Array:
@@ -299,6 +328,11 @@ class IKSolver:
 
     def _check_chain(self) -> None:
         plan, effector = self._plan, self._plan.effectors[0]
+        if plan.closures:
+            loops = name_loops(closure.loop.name for closure in plan.closures)
+            raise IKError(
+                f"method '{self.method}' cannot keep {loops} closed: use method 'lm'", Reason.UNSUITABLE_CHAIN
+            )
         if len(plan.effectors) > 1 or effector.weights.tolist() != [1, 1, 1, 0, 0, 0]:
             raise IKError(
                 f"method '{self.method}' places the origin of one link from one base, without weights; "

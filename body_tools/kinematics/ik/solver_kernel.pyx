@@ -11,16 +11,18 @@ from body_tools._native.arrays cimport (
 )
 from body_tools.geometry.chains.chain cimport Step, load_step
 from body_tools.kinematics.ik.problem cimport (
-    CCD, LEVENBERG_MARQUARDT, TWO_LINK, Effector, JointRange, Problem, SolveOptions, Workspace,
+    CCD, LEVENBERG_MARQUARDT, TWO_LINK, Closure, Effector, JointRange, Problem, Request, SolveOptions,
+    Workspace,
 )
-from body_tools.kinematics.ik.request cimport Request, answer, open_workspace
+from body_tools.kinematics.ik.request cimport answer, open_workspace
 from body_tools.kinematics.ik.result cimport IKResult, Outcome
+from body_tools.kinematics.loop cimport Loop, load_loop
 from body_tools.model.tree_kernel cimport KinematicTree
 
 from body_tools._native.arguments import pose_matrices
 from body_tools.errors import InputError
 from body_tools.kinematics.ik.targets import as_matrices
-from body_tools.kinematics.reasons import IKError, Reason, as_ik_error
+from body_tools.kinematics.reasons import IKError, Names, Reason, as_ik_error
 
 METHODS = {"lm": LEVENBERG_MARQUARDT, "ccd": CCD, "two_link": TWO_LINK}
 
@@ -32,7 +34,7 @@ cdef enum:
 cdef class SolverKernel:
     cdef Problem problem
     cdef KinematicTree tree
-    cdef tuple names
+    cdef object names
     cdef tuple position_only
     cdef object standard_pose
     cdef tuple arguments
@@ -44,13 +46,17 @@ cdef class SolverKernel:
         self.arguments, self.owners = (plan, method), []
         links = plan.base_links + plan.other_links
         self.tree, self.standard_pose = plan.body.kinematic_tree, plan.body.standard_pose
-        self.names = plan.body.joint_names, tuple([effector.name for effector in plan.effectors])
+        held = [effector.name for effector in plan.effectors] + [plan.body.link_names[plan.anchor]]
+        loops = [loop.name for loop in plan.loops]
+        self.names = Names(plan.body.joint_names, tuple(held), tuple(loops), len(plan.closures))
         targets = plan.effectors[:plan.target_count]
         self.position_only = tuple([not target.weights[3:].any() for target in targets])
         problem.joints, problem.link_count = self.tree.joints, self.tree.link_count
         problem.joint_count, problem.step_count = self.tree.joint_count, len(plan.steps)
         problem.value_count, problem.variable_count = len(plan.slots), len(plan.variables)
         problem.effector_count, problem.target_count = len(plan.effectors), plan.target_count
+        problem.closure_count, problem.loop_count = len(plan.closures), len(plan.loops)
+        problem.row_count = 6 * (problem.effector_count + problem.closure_count)
         problem.base_link_count, problem.needed_link_count = len(plan.base_links), len(links)
         problem.anchor, problem.placed, problem.root_moves = plan.anchor, plan.placed, plan.root_moves
         problem.length, problem.method = plan.length, METHODS[method]
@@ -59,6 +65,13 @@ cdef class SolverKernel:
         problem.slots = <int*>allocate(self.owners, problem.value_count, sizeof(int))
         problem.effectors = <Effector*>allocate(self.owners, problem.effector_count, sizeof(Effector))
         problem.links = <int*>allocate(self.owners, problem.needed_link_count, sizeof(int))
+        problem.closures = <Closure*>allocate(self.owners, problem.closure_count, sizeof(Closure))
+        problem.loops = <Loop*>allocate(self.owners, problem.loop_count, sizeof(Loop))
+        for index in range(problem.closure_count):
+            load_loop(&problem.closures[index].loop, plan.closures[index].loop)
+            problem.closures[index].length = plan.closures[index].length
+        for index in range(problem.loop_count):
+            load_loop(&problem.loops[index], plan.loops[index])
         for index in range(problem.joint_count):
             problem.ranges[index] = vars(plan.ranges[index])
         for index in range(problem.step_count):
