@@ -242,3 +242,19 @@ def test_the_srdf_has_the_groups_the_standard_pose_and_a_floating_root(sampler, 
     assert theirs == set(map(frozenset, body_tools.CollisionChecker(sampler).pairs))
     pin.loadReferenceConfigurations(model, path)
     assert model.referenceConfigurations["standard_pose"][:2] == pytest.approx([math.pi / 6, 0.1])
+
+
+@pytest.mark.parametrize("kind", ["floating", "planar"])
+def test_a_floating_or_planar_joint_keeps_its_type(kind, tmp_path):
+    body = body_tools.load_urdf(
+        f'<robot name="r"><link name="world"/><link name="pelvis"/><joint name="float" type="{kind}">'
+        '<parent link="world"/><child link="pelvis"/><axis xyz="0 1 0"/></joint></robot>'
+    )
+    urdf = export(body, "urdf", tmp_path)
+    joint = ElementTree.parse(urdf.path).find("joint")
+    assert (joint.get("type"), urdf.omitted) == (kind, ())
+    assert kind == "floating" or joint.find("axis").get("xyz") == "0 1 0"
+    copy = export(body, "body", tmp_path)
+    assert body_tools.load(copy.path).link("pelvis").joint_type == "free"
+    assert ("planar joints are written as free: float" in copy.omitted) == (kind == "planar")
+    assert_urdfdom_accepts(urdf.path)

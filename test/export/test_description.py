@@ -1,10 +1,12 @@
 """The URDF that RViz gets, and its cache of meshes."""
 
 import os
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import pytest
 from export_checks import SAMPLER, assert_same_shapes, files_in, mesh_uris
@@ -119,3 +121,58 @@ def test_a_urdfs_meshes_that_rviz_will_miss_are_named(uri, words, tmp_path):
     description = robot_description(body_tools.load_urdf(text), tmp_path)
     assert description.text == text
     assert [words in line and uri in line for line in description.warnings] == [True] * bool(words)
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """A package that was never built, in a folder whose name needs escapes in XML and in a URI."""
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path / "install"))
+    folder = tmp_path / 'a&b <"c"> 100% 図' / "r"
+    for name in ("urdf/a.stl", "meshes/b&c.stl", "meshes/skin.png"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(b"")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("written", "file"),
+    [
+        ('filename="a.stl"', "urdf/a.stl"),
+        ("scale='1 1 1' filename = './A.STL'", "urdf/a.stl"),
+        ('filename="file://a.stl"', "urdf/a.stl"),
+        ('filename="../meshes/b&amp;c.stl"', "meshes/b&c.stl"),
+        ('filename="..\\meshes\\b&#38;c.stl"', "meshes/b&c.stl"),
+        ('filename="package://r/urdf/a.stl"', "urdf/a.stl"),
+    ],
+)
+def test_a_name_that_rviz_cannot_follow_becomes_a_file_uri(written, file, package):
+    remark = '<!-- <mesh filename="a.stl"/> -->'
+    (package / "urdf/r.urdf").write_text(URDF.format(f"{remark}<mesh {written}/>"))
+    description = describe(package / "urdf/r.urdf", None)
+    assert (mesh_uris(description.text), description.warnings) == ([(package / file).as_uri()], ())
+    before, _, after = URDF.partition("{}")
+    assert description.text.startswith(before + remark) and description.text.endswith(after)
+
+
+@pytest.mark.parametrize("suffix", [".urdf", ".xacro"])
+def test_textures_and_collision_meshes_start_at_the_urdf_and_not_at_its_sidecar(suffix, package):
+    if suffix == ".xacro":
+        pytest.importorskip("xacro", reason="xacro is not installed")
+    (package / f"urdf/r{suffix}").write_text(
+        '<robot name="r"><material name="skin"><texture filename="../meshes/skin.png"/></material>'
+        '<link name="base"><collision><geometry><mesh filename="a.stl"/></geometry></collision></link>'
+        "</robot>"
+    )
+    (package / "r.yaml").write_text(f"model_file: urdf/r{suffix}")
+    body = pickle.loads(pickle.dumps(body_tools.load(package / "r.yaml")))
+    uris = [
+        e.get("filename")
+        for e in ElementTree.fromstring(robot_description(body).text).iterfind(".//*[@filename]")
+    ]
+    assert uris == [(package / "meshes/skin.png").as_uri(), (package / "urdf/a.stl").as_uri()]
+
+
+def test_a_package_that_ros_finds_keeps_its_uri_for_other_computers(package, tmp_path):
+    shutil.copytree(package, tmp_path / "install/share/r")
+    text = URDF.format('<mesh filename="package://r/urdf/a.stl"/>')
+    assert robot_description(body_tools.load_urdf(text, package)).text == text

@@ -5,8 +5,9 @@ import time
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from ros_network import LATCHED, QUERY, STATE, edge, matrix, named, pair_set, stamped_pose
-from shared_models import matrix_of
+from ros_network import LATCHED, QUERY, SECOND, STATE, edge, matrix, named, pair_set, stamp_of, stamped_pose
+from rosgraph_msgs.msg import Clock
+from shared_models import PROJECT, matrix_of
 from small_models import block, saved
 from tf2_msgs.msg import TFMessage
 
@@ -80,3 +81,52 @@ def test_other_bodies_stay_put_while_the_robot_walks(ros):
         T_odom_base[:] = T_ODOM_WAIST @ ahead
         reply = ros.call_until(lambda reply: reply.colliding, "check_collisions")
     assert frozenset(("WAIST", "wall/TOP")) in pair_set(reply.colliding)
+
+
+def test_a_robot_below_a_floating_joint_is_where_the_estimator_puts_it(ros):
+    text = (PROJECT / "test/cases/floating-joint-published-as-static/free.urdf").read_text()
+    model = saved(ros.folder, "free.urdf", text.replace('xyz="0 0 0"', 'xyz="1 2 3"', 1))
+    for program in (STATE, QUERY):
+        ros.start(program, model, world_frame="odom")
+    T_odom_world = matrix_of([5, 0, 0], [0, 0, 0, 1])
+    ros.publisher(TFMessage, "/tf_static", LATCHED).publish(
+        TFMessage(transforms=[edge("odom", "world", T_odom_world, 0)])
+    )
+    assert "pelvis" in ros.call("check_collisions").message
+    with ros.streaming(
+        TFMessage, "/tf", lambda now: TFMessage(transforms=[edge("world", "pelvis", T_ODOM_WAIST, now)])
+    ):
+        reply = ros.call_until(lambda reply: reply.success, "compute_fk", frames=["thigh", "world"])
+        in_world = ros.call_until(
+            lambda reply: reply.success, "compute_fk", frames=["thigh"], frame_id="world"
+        )
+    assert_allclose(list(map(matrix, reply.poses)), [T_odom_world @ T_ODOM_WAIST, T_odom_world], atol=1e-9)
+    assert_allclose(matrix(in_world.poses[0]), T_ODOM_WAIST, atol=1e-9)
+
+
+def test_static_frames_outlast_a_jump_of_the_clock(ros):
+    ros.start(QUERY, body_tools.DEMO_MODEL, world_frame="map", use_sim_time=True)
+    T_map_odom, now = matrix_of([5, 0, 0], [0, 0, 0, 1]), [100 * SECOND]
+    ros.publisher(TFMessage, "/tf_static", LATCHED).publish(
+        TFMessage(transforms=[edge("map", "odom", T_map_odom, 0)])
+    )
+
+    def estimate(_):
+        return TFMessage(
+            transforms=[edge("odom", "WAIST", matrix_of([0, now[0] / SECOND, 0], [0, 0, 0, 1]), now[0])]
+        )
+
+    def wait_for_the_waist_at(position):
+        ros.call_until(
+            lambda reply: reply.success and np.allclose(matrix(reply.poses[0])[:3, 3], position),
+            "compute_fk",
+            frames=["WAIST"],
+        )
+
+    with (
+        ros.streaming(Clock, "/clock", lambda _: Clock(clock=stamp_of(now[0]))),
+        ros.streaming(TFMessage, "/tf", estimate),
+    ):
+        wait_for_the_waist_at([5, 100, 0])
+        now[0] = 7 * SECOND
+        wait_for_the_waist_at([5, 7, 0])

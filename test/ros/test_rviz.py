@@ -5,13 +5,17 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import yaml
+from model_files import model_path
 from numpy.testing import assert_allclose
+from rclpy.serialization import deserialize_message
 from ros_network import LATCHED, QUERY, STATE, TfListener, matrix, named, xyz
 from small_models import GRIPPER, saved
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
 import body_tools
+from body_tools.geometry.shapes import load_shapes
+from body_tools.geometry.transforms import transform_points
 from body_tools.ros.rviz.rviz_config import rviz_config
 
 BODY = body_tools.load(body_tools.DEMO_MODEL)
@@ -136,3 +140,36 @@ def test_the_config_fits_the_model_and_the_prefix(prefix, shown):
     assert displays["Robot"]["TF Prefix"] == prefix.rstrip("/")
     farthest = np.linalg.norm(BODY.fk(BODY.standard_pose, np.eye(4))[:, :3, 3], axis=1).max()
     assert 2 * farthest < manager["Views"]["Current"]["Distance"] < 5 * farthest
+
+
+def test_a_see_through_mesh_with_vertex_colours_has_its_alpha_once(ros):
+    text = """#VRML V2.0 utf8
+    Shape {
+      appearance Appearance { material Material { transparency 0.5 } }
+      geometry IndexedFaceSet {
+        coord Coordinate { point [0 0 0, 1 0 0, 0 1 0] } coordIndex [0 1 2 -1]
+        color Color { color [1 0 0, 0 1 0, 0 0 1] }
+      }
+    }"""
+    saved(ros.folder, "part.wrl", text)
+    ros.start(QUERY, saved(ros.folder, "shapes.body", SHAPES.replace("part.stl", "part.wrl")))
+    messages = ros.listen(MarkerArray, "body_geometry", LATCHED)
+    _, mesh = ros.wait(lambda: on_show(messages))["body_geometry"]
+    # RViz multiplies the two, and blends only if the vertices have an alpha.
+    assert (mesh.color.a, [color.a for color in mesh.colors]) == (1, [0.5] * 3)
+
+
+def test_the_geometry_of_a_g1_with_hands_is_small_and_whole(ros):
+    model, messages = model_path("example/g1_29dof_with_hand_rev_1_0.urdf"), []
+    ros.start(QUERY, model)
+    ros.node.create_subscription(MarkerArray, "body_geometry", messages.append, LATCHED, raw=True)
+    size = len(ros.wait(lambda: messages)[0])
+    assert size < 5e6
+    markers = on_show([deserialize_message(messages[0], MarkerArray)])["body_geometry"]
+    links = [link for link in body_tools.load(model).links if link.visual_shapes]
+    assert [marker.header.frame_id for marker in markers] == [link.name for link in links]
+    for marker, link in zip(markers, links, strict=True):
+        (shape,) = load_shapes(link.visual_shapes)
+        whole = transform_points(shape.transform, shape.geometry.vertices)
+        shown = np.array([xyz(point) for point in marker.points])
+        assert_allclose([shown.min(0), shown.max(0)], [whole.min(0), whole.max(0)], atol=0.003)

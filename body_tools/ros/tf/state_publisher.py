@@ -115,6 +115,7 @@ class StatePublisher(ModelNode[PublisherSettings]):
 
     def _look_after(self) -> None:
         body, measured, stream = self._running
+        measured.set_clock(self.now())
         self._health.warn(body)
         self._health.report(body, measured)
         unlevelled = self._has_footprint and measured.message_count and not stream.attitude_used

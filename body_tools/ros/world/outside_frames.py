@@ -69,10 +69,10 @@ class OutsideFrames:
         with self._lock:
             now = self._node.now()
             if now < self._last_time - _SMALLEST_JUMP:
-                # tf2 would refuse all that is older than what it holds.
-                self._buffer.clear()
+                # tf2 would refuse all that is older than what it holds. Its `clear` keeps the static frames
+                # in some distributions and not in others, so a new buffer gets them from our own copy.
+                self._buffer = type(self._buffer)()
                 self._recent.clear()
-                # After Kilted, tf2 clears the static frames too, and nobody will send those again.
                 self._store(list(self._static.values()), self._buffer.set_transform_static)
             self._last_time = now
         for feed in self._feeds:

@@ -1,0 +1,86 @@
+"""A floating or planar joint is the state estimator's to publish, and the robot hangs below it."""
+
+import numpy as np
+import pytest
+import yaml
+from body_tools_msgs.msg import CollisionStatus
+from numpy.testing import assert_allclose
+from ros_network import QUERY, STATE, TfListener, matrix
+from shared_models import PROJECT
+from small_models import saved
+
+import body_tools
+from body_tools.ros.rviz.rviz_config import rviz_config
+
+FREE = PROJECT / "test/cases/floating-joint-published-as-static/free.urdf"
+SIDECAR = "model_file: free.urdf\nfoot_links: [{link: thigh, sole_center: [0, 0, -0.5]}]\n"
+
+
+def standing_apart(folder, kind="floating"):
+    """The case's robot with a foot, and with its joint's origin away from the world's."""
+    text = FREE.read_text().replace("floating", kind)
+    saved(folder, "free.urdf", text.replace('"0 0 0" rpy="0 0 0"', '"1 2 3" rpy="0 0 1"', 1))
+    return saved(folder, "free.yaml", SIDECAR)
+
+
+def parents_in(*edges):
+    return {child: edge.header.frame_id for each in edges for child, edge in each.items()}
+
+
+def test_floating_joint_is_not_published_as_static(ros):
+    ros.start(STATE, FREE)
+    tf = TfListener(ros)
+    assert parents_in(tf.exchange({"hip": 0.2}), tf.static) == {
+        "thigh": "pelvis",
+        "center_of_mass": "pelvis",
+        "standard_pose/world": "world",
+        "standard_pose/pelvis": "pelvis",
+        "standard_pose/thigh": "standard_pose/pelvis",
+    }
+
+
+@pytest.mark.parametrize("kind", ["floating", "planar"])
+def test_the_added_frames_hang_on_the_robot_in_tf_and_in_queries(ros, kind):
+    model = standing_apart(ros.folder, kind)
+    ros.start(STATE, model, publish_base_link=True)
+    ros.start(QUERY, model, publish_base_link=True, monitor_rate=10, max_state_age=600)
+    tf, statuses = TfListener(ros), ros.listen(CollisionStatus, "collision_status")
+    frames = ["base_link", "center_of_mass", "base_footprint", "standard_pose/thigh_sole", "thigh_sole"]
+    with ros.driving({"hip": 0.2}):
+        reply = ros.call_until(
+            lambda reply: reply.success and not reply.assumed_joints,
+            "compute_fk",
+            frames=frames,
+            frame_id="pelvis",
+        )
+    moving = tf.exchange({"hip": 0.2})
+    parents = parents_in(moving, tf.static)
+    assert (parents["pelvis"], parents["base_footprint"]) == ("base_link", "base_link")
+    assert "base_link" not in parents and "world" not in parents
+    for frame, pose in zip(frames, reply.poses, strict=True):
+        assert_allclose(tf.look_up(moving, "pelvis", frame), matrix(pose), atol=1e-12)
+    assert_allclose(matrix(moving["base_footprint"]), matrix(reply.poses[-1]), atol=1e-12)
+    assert_allclose(matrix(moving["center_of_mass"]), np.eye(4), atol=1e-12)
+    assert ros.wait(lambda: statuses)[0].header.frame_id == "pelvis"
+
+
+def test_no_centre_of_mass_is_made_up_for_a_loose_part(ros):
+    ball = (
+        '<link name="ball"><inertial><mass value="1"/></inertial>'
+        '<collision><geometry><sphere radius="0.1"/></geometry></collision></link>'
+        '<joint name="throw" type="floating"><parent link="thigh"/><child link="ball"/></joint></robot>'
+    )
+    model = saved(ros.folder, "ball.urdf", FREE.read_text().replace("</robot>", ball))
+    publisher, server = ros.start(STATE, model), ros.start(QUERY, model)
+    tf = TfListener(ros)
+    assert not {"ball", "center_of_mass"} & {*tf.exchange({"hip": 0.2}), *tf.static}
+    assert "'ball'" in ros.wait_for_log(publisher, "center_of_mass is not published")
+    assert "ball" in ros.wait_for_log(server, "Collision queries hold that joint at its origin")
+
+
+def test_rviz_looks_at_the_robot(tmp_path):
+    manager = yaml.safe_load(rviz_config(body_tools.load(standing_apart(tmp_path)), ""))[
+        "Visualization Manager"
+    ]
+    assert manager["Global Options"]["Fixed Frame"] == "pelvis"
+    assert manager["Displays"][0]["Offset"]["Z"] == pytest.approx(-0.5)
