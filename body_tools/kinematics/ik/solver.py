@@ -19,6 +19,7 @@ from body_tools.kinematics.ik.options import (
     ORIENTATION_TOLERANCE,
     POSITION_TOLERANCE,
     SolveOptions,
+    within,
 )
 from body_tools.kinematics.ik.path import IKPath
 from body_tools.kinematics.ik.plan import Plan
@@ -230,6 +231,7 @@ class IKSolver:
         *,
         frame: str | None = None,
         avoid_collisions: bool | CollisionChecker = False,
+        total_time_limit: float | None = None,
         **limits: Any,
     ) -> IKPath:
         """Follow a path of targets, solving each from the answer before it.
@@ -243,6 +245,7 @@ class IKSolver:
             T_world_root: The root's pose at the seed, as for `solve`.
             frame: As for `solve`. Every target is given in this frame as it stands at the seed.
             avoid_collisions: As for `solve`. Each pose is checked, but not the motion between two.
+            total_time_limit: The most seconds for the whole path, or None.
             **limits: The tolerances and budgets of `solve`, but for `max_restarts`, for each target.
 
         Returns:
@@ -253,6 +256,7 @@ class IKSolver:
         """
         if "max_restarts" in limits:
             raise IKError("a path never restarts, so it takes no max_restarts")
+        in_time = within(total_time_limit)
         kernel, checker, options = (
             self._kernel,
             self._checker(avoid_collisions),
@@ -261,11 +265,11 @@ class IKSolver:
         stance, root = self._seed(seed), kernel.check_root(T_world_root)
         results, q = [], stance
         for goal in self._to_world(kernel.check_targets(targets, True), frame, stance, root):
-            result = self._solve(goal, q, stance, root, options, checker)
+            result = self._solve(goal, q, stance, root, in_time(options), checker)
             results.append(result)
             if result.reason is Reason.NOT_ON_SEED_BRANCH:
                 anywhere = kernel.solve(
-                    goal, q, root, SolveOptions(**limits)._replace(max_joint_step=None), stance
+                    goal, q, root, in_time(SolveOptions(**limits)._replace(max_joint_step=None)), stance
                 )
                 if anywhere.reason is Reason.OUT_OF_REACH:
                     amend(result, Reason.OUT_OF_REACH, result.iterations, False)
