@@ -20,6 +20,7 @@ from body_tools.formats.mesh_library import MESH_READERS, MeshLibrary
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.draft import Draft, draft_of_mesh
 from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.reading.recording import recorded
 from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.sources import regular_file_size
 from body_tools.formats.reading.validation import validate
@@ -84,7 +85,7 @@ def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
 
 
 def _read_model(path: Path, context: Context) -> Draft:
-    regular_file_size(path)
+    recorded("look-up", f"size of {path}", lambda: b"%d" % regular_file_size(path))
     suffix = path.suffix.lower()
     if suffix in _YAML_SUFFIXES:
         return read_yaml_model(path, context)
@@ -93,7 +94,8 @@ def _read_model(path: Path, context: Context) -> Draft:
     if suffix == ".urdf":
         return read_urdf(read_xml_text(path, MAX_TEXT_BYTES), str(path), path.parent, context)
     if suffix == ".xacro":
-        return read_urdf(expand_xacro(path), f"{path} (expanded)", path.parent, context)
+        text = recorded("content", f"{path} expanded", lambda: expand_xacro(path).encode(errors="replace"))
+        return read_urdf(text.decode(), f"{path} (expanded)", path.parent, context)
     if suffix in MESH_READERS:
         return draft_of_mesh(context.mesh_file(path, Location(str(path))))
     known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *MESH_READERS])

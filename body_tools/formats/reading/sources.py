@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.reading.recording import recorded
 from body_tools.formats.reading.report import Report
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
@@ -33,6 +34,10 @@ def regular_file_size(path: Path) -> int:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    return recorded("content", str(path), lambda: _read_from_disk(path, limit))
+
+
+def _read_from_disk(path: Path, limit: int) -> bytes:
     size = regular_file_size(path)
     enforce(size, limit, "bytes in a file", Location(str(path)))
     try:
@@ -86,10 +91,14 @@ def locate(uri: str, directory: Path, location: Location, report: Report) -> tup
 
 def locate_model(uri: str, directory: Path, location: Location, report: Report) -> Path:
     """Return the file that `uri` names, and raise ModelError if it is missing."""
-    path, advice = locate(uri, directory, location, report)
-    if advice:
-        raise ModelError(location, f"file '{uri}' is missing", advice)
-    return path
+
+    def find() -> bytes:
+        path, advice = locate(uri, directory, location, report)
+        if advice:
+            raise ModelError(location, f"file '{uri}' is missing", advice)
+        return os.fsencode(path)
+
+    return Path(os.fsdecode(recorded("look-up", f"{uri} from {directory}", find)))
 
 
 def locate_asset(kind: str, uri: str, directory: Path, location: Location, report: Report) -> Path:
