@@ -6,6 +6,8 @@
     model_file: ""
     robot_description: ""
     frame_prefix: ""
+    use_robot_description_topic: false
+    discovery_time: 3.5
 
     # body_state_publisher and body_query_server
     max_state_age: 0.5
@@ -38,6 +40,7 @@
     monitor_rate: 0.0
     monitor_margin: 0.02
     marker_rate: 10.0
+    request_time_limit: 5.0
     # None by default. A parameter file cannot hold an empty list.
     # other_bodies: [table]
     # other_body:

@@ -104,6 +104,13 @@ def pair_set(pairs):
     return {frozenset((pair.first, pair.second)) for pair in pairs}
 
 
+class _WithoutAliases(yaml.SafeDumper):
+    """ROS refuses aliases in a parameter file."""
+
+    def ignore_aliases(self, data):
+        return True
+
+
 class Process(subprocess.Popen):
     def __init__(self, command, environment, log_file):
         self._log_file = log_file
@@ -176,9 +183,12 @@ class Network:
         return self.processes[-1]
 
     def start(self, program, model="", namespace="/", python=("-m", "body_tools.ros.entry"), **parameters):
+        # A first server has no world to wait for, and most tests would spend that time asleep.
+        if program == QUERY and not self.processes:
+            parameters.setdefault("discovery_time", 0)
         values = {"/**": {"ros__parameters": {"model_file": str(model), **parameters}}}
         file = self.folder / f"{len(self.processes)}.yaml"
-        file.write_text(yaml.safe_dump(values, allow_unicode=True))
+        file.write_text(yaml.dump(values, Dumper=_WithoutAliases, allow_unicode=True))
         arguments = "--ros-args", "--params-file", file, "-r", f"__ns:={namespace}"
         return self.run(sys.executable, *python, program, *arguments)
 
@@ -204,6 +214,15 @@ class Network:
         self._stopped.append(process)
         process.send_signal(number)
         return process.wait(PATIENCE)
+
+    def wait_for_restart(self, name):
+        """Asks until the node answers. A killed one stays in the graph a while, and swallows requests."""
+        for _ in range(int(2 * PATIENCE)):
+            answer, end = self.ask(f"{name}/get_parameters", GetParameters), time.monotonic() + 0.5
+            self.wait(lambda answer=answer, end=end: answer.done() or time.monotonic() > end)
+            if answer.done():
+                return
+        raise AssertionError(f"{name} did not come back")
 
     def stop_without_orphans(self, process, number):
         """The exit status, once its children have ended too. Ctrl-C goes to the whole group."""

@@ -52,13 +52,11 @@ def test_a_reload_reaches_a_node_that_is_found_late(ros):
     ros.must("get_standard_pose")
     server.send_signal(signal.SIGSTOP)
     try:
-        publisher = ros.start(STATE, model)
-        answer = ros.ask("reload_model", model_file=str(other))
-        ros.wait_for_log(publisher, "reloaded")
+        ros.start(STATE, model)
+        ros.must("reload_model", model_file=str(other))
     finally:
         server.send_signal(signal.SIGCONT)
-    ros.wait(answer.done)
-    assert answer.result().success and ros.must("get_body_info").model_file == str(other)
+    ros.call_until(lambda reply: reply.model_file == str(other), "get_body_info")
 
 
 def test_no_joint_state_is_lost_to_a_reload(ros):

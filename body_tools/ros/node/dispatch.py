@@ -17,6 +17,7 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.executors import Executor, MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.guard_condition import GuardCondition
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.service import Service
 from rclpy.subscription import Subscription
 from rclpy.waitable import Waitable
@@ -63,6 +64,8 @@ class Dispatcher:
         self.is_fast = rclpy_private.is_available()
         self.stopping = threading.Event()
         self._bypass = _NotForTheExecutor()
+        # These end waits that `stopping` cannot.
+        self.on_stop: list[Callable[[], None]] = []
         self._loops: list[Callable[[], None]] = []
         self._threads: list[threading.Thread] = []
         self._wakers: list[GuardCondition] = []
@@ -101,12 +104,17 @@ class Dispatcher:
         return PolledSubscription(clocks[0] if clocks else None, lambda tick, _: clocks[0].callback(tick))
 
     def serve(
-        self, node: Node, handlers: dict[str, tuple[Any, Callable[[Any, Any], Any]]], threads: int
+        self, node: Node, handlers: dict[str, tuple[Any, Callable[[Any, Any], Any]]], threads: int, queue: int
     ) -> None:
-        """Answers up to `threads` requests at once. `handlers` has each service's type and handler."""
+        """Answer up to `threads` requests at once, while up to `queue` wait for each service.
+
+        `handlers` has each service's type and handler.
+        """
         group = self._bypass if self.is_fast else ReentrantCallbackGroup()
         services = [
-            node.create_service(kind, name, handler, callback_group=group)
+            node.create_service(
+                kind, name, handler, qos_profile=QoSProfile(depth=queue), callback_group=group
+            )
             for name, (kind, handler) in handlers.items()
         ]
         self._service_threads += threads
@@ -115,6 +123,10 @@ class Dispatcher:
             turn = threading.Lock()
             ready: list[Service] = []
             self._loops += [lambda: self._answer_requests(node, wait_set, turn, ready)] * threads
+
+    def run(self, loop: Callable[[], None]) -> None:
+        """Call `loop` on a thread of its own. It must return when the node stops."""
+        self._loops.append(loop)
 
     def every(self, seconds: float, job: Callable[[], None]) -> None:
         """Calls `job` on a thread of its own, by the steady clock, so that it goes on when /clock stops."""
@@ -158,6 +170,8 @@ class Dispatcher:
     def stop(self) -> bool:
         """Whether every thread has ended, so that the node may be destroyed."""
         self.stopping.set()
+        for job in self.on_stop:
+            job()
         for waker in self._wakers:
             waker.trigger()
         deadline = time.monotonic() + _LONGEST_SHUTDOWN

@@ -1,31 +1,34 @@
-"""What the three nodes share: parameters, the clock, and loading and swapping the model."""
+"""What every node shares: parameters, the clock, services, and its part in running one model."""
 
 from __future__ import annotations
 
-import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from body_tools_msgs.srv import FollowReload, ReloadModel
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from body_tools.errors import BodyToolsError, InputError
+from body_tools.errors import BodyToolsError
 from body_tools.ros.node import parameters
+from body_tools.ros.node.description_feed import DescriptionFeed
 from body_tools.ros.node.dispatch import Dispatcher
-from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.model_parameters import ModelParameters
+from body_tools.ros.node.model_source import ModelSource, PinnedModel
+from body_tools.ros.node.peers import Peers
 from body_tools.ros.node.qos import overridden_qos
-from body_tools.ros.node_table import NODES, STATE_PUBLISHER, USUAL_NODES, NodeKind
+from body_tools.ros.node.reloads import Reloads
+from body_tools.ros.node.running_model import Prepared, RunningModel
+from body_tools.ros.node.world_keeper import WorldKeeper
+from body_tools.ros.node_table import QUERY_SERVER, STATE_PUBLISHER, NodeKind
+from body_tools.ros.wire.conversions import stamp_message
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-_LONGEST_PEER_RELOAD = 60.0
-# Fast DDS announces a process every 3 s.
-_LONGEST_DISCOVERY = 4.0
 
 Settings_co = TypeVar("Settings_co", bound=parameters.NodeSettings, covariant=True)
 Handler = Callable[[Any, Any], None]
@@ -38,50 +41,106 @@ def joint_state_qos(node: Node) -> QoSProfile:
 
 
 class ModelNode(Node, Generic[Settings_co]):
-    """A subclass implements `swap_model`, and calls `load_first_model` once it is ready for that."""
+    """A subclass implements `prepare_model`, and calls `load_first_model` once it is ready for that.
+
+    Attributes:
+        peers: The other nodes of this robot.
+        running: The model in use. Call its `require_agreement` before answering from that model.
+    """
 
     def __init__(
         self, kind: NodeKind, settings: type[Settings_co], dispatcher: Dispatcher, model_argument: str
     ) -> None:
         super().__init__(kind.name)
-        self.dispatcher = dispatcher
+        self.dispatcher, self._kind = dispatcher, kind
         self.settings = parameters.declare(self, settings)
         self.frame_prefix = self.settings.frame_prefix
-        if model_argument:
-            self.set_parameters([Parameter("model_file", value=model_argument)])
         self.uses_sim_time = bool(self.get_parameter("use_sim_time").value)
-        self._source = ModelSource(
-            model_argument or self.settings.model_file, self.settings.robot_description
-        )
+        self._model_argument = model_argument
         self._clock_feed = dispatcher.polled_clock(self)
-        self._reloading = threading.RLock()
         self._last_warned: dict[str, float] = {}
-        self._peers = {
-            peer.name: self.create_client(FollowReload, f"{peer.name}/follow_reload")
-            for peer in NODES
-            if peer is not kind
-        }
-        self._role = kind.name
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.peers = Peers(self, kind, self.frame_prefix, self.settings.discovery_time)
+        dispatcher.on_stop.append(self.peers.leave)
+        self.running = RunningModel(self, self.peers)
+        self._keeper = None if kind is QUERY_SERVER else WorldKeeper(self.peers)
+        self._reloads = Reloads(self, self.peers, self.running)
+        self._model_parameters = ModelParameters(self, self._reloads, self.explain)
+        self.add_on_set_parameters_callback(self._keep_the_clock)
 
-    def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
-        """Loads the model, starts to use it, and returns its warnings. If it raises, nothing has changed."""
+    def prepare_model(self, model: PinnedModel) -> Prepared:
+        """Do all that can fail or take time in order to use a model, and change nothing yet."""
         raise NotImplementedError
+
+    def pin_model(self, source: ModelSource) -> PinnedModel:
+        """Read the files for a reload."""
+        return source.pin()
+
+    def model_changed(self, model: PinnedModel) -> None:
+        self._model_parameters.show(model)
+        for warning in self.running.warnings:
+            self.get_logger().warning(warning)
+
+    def world_revision(self) -> int:
+        """Return the number of the latest world that this node has, or 0."""
+        return self._keeper.revision if self._keeper else 0
 
     def started(self) -> None:
         """Called once the node's threads run."""
 
     def load_first_model(self) -> None:
-        """Raises BodyToolsError if the model is bad. From here on it can be reloaded."""
-        for warning in self.swap_model(self._source, first=True):
-            self.get_logger().warning(warning)
-        services = {
-            f"{self._role}/follow_reload": (FollowReload, self._follow_reload),
+        """Take the running model, or else this node's own. It raises BodyToolsError if it can use neither."""
+        settings = self.settings
+        given = {
+            "the topic robot_description": settings.use_robot_description_topic,
+            "the argument MODEL": self._model_argument,
+            "parameter 'model_file'": settings.model_file not in ("", self._model_argument),
+            "parameter 'robot_description'": settings.robot_description,
+        }
+        sources = [name for name, is_given in given.items() if is_given]
+        for unused in sources[1:]:
+            self.get_logger().warning(f"{unused} has no effect, because {sources[0]} gives the model")
+        if settings.use_robot_description_topic:
+            feed = DescriptionFeed(self, self.peers)
+            feed.start(self.running)
+            self.dispatcher.run(lambda: feed.follow(self._reloads))
+        else:
+            model_file = self._model_argument or settings.model_file
+            self.running.start(ModelSource(model_file, settings.robot_description))
+        self.dispatcher.run(self.running.follow)
+        services: dict[str, tuple[Any, Handler]] = {
+            f"{self._kind.name}/follow_reload": (FollowReload, self._follow_reload),
             "~/reload_model": (ReloadModel, self._reload_model),
         }
-        if self._role == STATE_PUBLISHER.name:
+        if self._kind is STATE_PUBLISHER:
             services["reload_model"] = (ReloadModel, self._reload_model)
         self.serve(services, threads=2)
-        self.add_on_set_parameters_callback(self._on_set_parameters)
+
+    def publish_diagnostics(self, *statuses: DiagnosticStatus) -> None:
+        """Publish the statuses, and after them that of the model. Every node calls this once a second."""
+        self._model_parameters.show()
+        model, problem = self.running.model, self.running.problem
+        values = {
+            "model_id": model.id,
+            "model_file": model.model_file,
+            "reloads": str(self.peers.own.version.reloads),
+            "world_revision": str(self.world_revision()),
+        }
+        bad = DiagnosticStatus.ERROR if self.peers.own.settled else DiagnosticStatus.WARN
+        status = DiagnosticStatus(
+            level=bad if problem else DiagnosticStatus.OK,
+            name=f"{self.get_fully_qualified_name().lstrip('/')}: model",
+            message=problem or "ok",
+            hardware_id=self.frame_prefix + model.id,
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[*statuses, status])
+        report.header.stamp = stamp_message(self.now())
+        self._diagnostics.publish(report)
+
+    def destroy_node(self) -> None:
+        self.peers.destroy()
+        super().destroy_node()
 
     def now(self) -> int:
         """ROS time in nanoseconds. Under use_sim_time it is 0 until /clock is heard."""
@@ -99,10 +158,10 @@ class ModelNode(Node, Generic[Settings_co]):
         self._last_warned[subject] = now
         return True
 
-    def serve(self, services: Mapping[str, tuple[Any, Handler]], threads: int) -> None:
+    def serve(self, services: Mapping[str, tuple[Any, Handler]], threads: int, queue: int = 10) -> None:
         """Each handler fills in its reply, which is a success unless it says otherwise or raises."""
         handlers = {name: (kind, self._guarded(handler)) for name, (kind, handler) in services.items()}
-        self.dispatcher.serve(self, handlers, threads)
+        self.dispatcher.serve(self, handlers, threads, queue)
 
     def _guarded(self, handler: Handler) -> Callable[[Any, Any], Any]:
         def answer(request: Any, reply: Any) -> Any:
@@ -113,6 +172,8 @@ class ModelNode(Node, Generic[Settings_co]):
                 reply = type(reply)(success=False, message=self.explain(error))
                 if hasattr(reply, "reason"):
                     reply.reason = str(getattr(error, "reason", "bad_request"))
+                if hasattr(reply, "model_id"):
+                    reply.model_id = self.running.model.id
             return reply
 
         return answer
@@ -125,87 +186,26 @@ class ModelNode(Node, Generic[Settings_co]):
         self.get_logger().error("".join(traceback.format_exception(error)))
         return f"internal error, logged by {self.get_name()}: {error!r}"
 
-    def _reload_model(self, request: Any, reply: Any) -> None:
-        with self._reloading:
-            old = self._source
-            new = ModelSource(request.model_file) if request.model_file else old
-            reply.warnings = self._reload(new, update_parameters=True)
-        failures = self._tell_peers(old, new)
-        reply.success = not failures
-        reply.message = "; ".join(failures) or f"loaded {new.model_file or 'robot_description'}"
-
-    def _follow_reload(self, request: Any, reply: Any) -> None:
-        with self._reloading:
-            if (request.replaces, request.frame_prefix) != (self._source.model_file, self.frame_prefix):
-                reply.message = "this node runs another model, which it keeps"
-                return
-            self._reload(ModelSource(request.model_file, request.robot_description), update_parameters=True)
-
-    def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
-        values = {change.name: change.value for change in changes}
-        if values.get("use_sim_time", self.uses_sim_time) != self.uses_sim_time:
-            return SetParametersResult(successful=False, reason="use_sim_time is read at start only")
-        given = {name: value for name, value in values.items() if name in ModelSource._fields}
-        if not given or getattr(_own_update, "running", False):
-            return SetParametersResult(successful=True)
-        try:
-            if not all(isinstance(value, str) for value in given.values()):
-                raise InputError(f"{' and '.join(given)} must be text")
-            with self._reloading:
-                old = self._source
-                new = old._replace(**given)
-                if new.model_file and "model_file" not in given:
-                    raise InputError("robot_description is not read while model_file is set")
-                self._reload(new, update_parameters=False)
-        except Exception as error:
-            return SetParametersResult(successful=False, reason=self.explain(error))
-        # The peers' replies come through the executor, which is waiting for this callback.
-        threading.Thread(target=self._tell_peers, args=(old, new), daemon=True).start()
-        return SetParametersResult(successful=True)
-
-    def _reload(self, source: ModelSource, update_parameters: bool) -> list[str]:
-        try:
-            warnings = [str(warning) for warning in self.swap_model(source, first=False)]
-        except BodyToolsError as error:
-            self.get_logger().error(f"keeping the old model: {self.explain(error)}")
-            raise
-        self._source = source
-        self.get_logger().info(f"reloaded {source.model_file or 'robot_description'}")
-        for warning in warnings:
-            self.get_logger().warning(warning)
-        if update_parameters:
-            _own_update.running = True
-            self.set_parameters([Parameter(name, value=value) for name, value in source._asdict().items()])
-            _own_update.running = False
-        return warnings
-
-    def _tell_peers(self, old: ModelSource, new: ModelSource) -> list[str]:
-        """Has the other nodes that ran the old model load the new one, and says which of them failed."""
-        request = FollowReload.Request(
-            replaces=old.model_file, frame_prefix=self.frame_prefix, **new._asdict()
+    def _reload_model(self, request: ReloadModel.Request, reply: ReloadModel.Response) -> None:
+        model = self._reloads.reload(
+            lambda running: ModelSource(request.model_file) if request.model_file else running.source
         )
-        # TF and the queries must not part ways because one node has not been discovered yet.
-        for name in {kind.name for kind in USUAL_NODES} - {self._role}:
-            self._peers[name].wait_for_service(_LONGEST_DISCOVERY)
-        calls = {
-            name: peer.call_async(request) for name, peer in self._peers.items() if peer.service_is_ready()
-        }
-        deadline = time.monotonic() + _LONGEST_PEER_RELOAD
-        failures = []
-        for name, call in calls.items():
-            while not call.done() and time.monotonic() < deadline and self._peers[name].service_is_ready():
-                time.sleep(0.02)
-            if not call.done():
-                self._peers[name].remove_pending_request(call)
-                failures.append(f"{self._role} has the new model, but {name} did not answer")
-            elif not call.result().success:
-                failures.append(
-                    f"{self._role} has the new model, but {name} kept the old: {call.result().message}"
-                )
-        for failure in failures:
-            self.get_logger().error(failure)
-        return failures
+        assert model is not None
+        reply.message, reply.model_id, reply.warnings = (
+            f"loaded {model.name}",
+            model.id,
+            self.running.warnings,
+        )
 
+    def _follow_reload(self, request: FollowReload.Request, reply: FollowReload.Response) -> None:
+        def choose(running: PinnedModel) -> ModelSource | None:
+            is_meant = (request.replaces, request.frame_prefix) == (running.model_file, self.frame_prefix)
+            return ModelSource(request.model_file, request.robot_description) if is_meant else None
 
-# Set while a thread writes a reload's source into the parameters, so that this does not reload again.
-_own_update = threading.local()
+        if choose(self.running.model) is None or self._reloads.reload(choose) is None:
+            reply.message = "this node runs another model, which it keeps"
+
+    def _keep_the_clock(self, changes: list[Parameter]) -> SetParametersResult:
+        if any(change.name == "use_sim_time" and change.value != self.uses_sim_time for change in changes):
+            return SetParametersResult(successful=False, reason="use_sim_time is read at start only")
+        return SetParametersResult(successful=True)

@@ -65,6 +65,12 @@ class NodeSettings:
         "", "URDF text, read where model_file is empty. Setting it reloads.", changeable=True
     )
     frame_prefix: str = setting("", "Text put before every frame's name, such as 'r1/'.", FRAME)
+    use_robot_description_topic: bool = setting(
+        False, "Take the model as URDF from the topic robot_description, and reload on each new message."
+    )
+    discovery_time: float = setting(
+        3.5, "Most seconds for which a node that starts looks for a running model and world.", NOT_NEGATIVE
+    )
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ def run_node(node_class: Callable[[Dispatcher, str], ModelNode], known: Mapping[
         node = node_class(dispatcher, _model_argument())
     except BodyToolsError as error:
         print(f"error: {error}", file=sys.stderr)
+        for job in dispatcher.on_stop:
+            job()
         rclpy.shutdown()
         return 2
     for warning in unused_parameters(node, known, sys.argv):

@@ -17,6 +17,7 @@ from body_tools.ros.rviz.geometry_markers import GeometryMarkers
 from body_tools.ros.rviz.shape_markers import MarkerRenderer, new_marker, swell
 from body_tools.ros.tf.tf_plan import STANDARD_POSE_PREFIX
 from body_tools.ros.wire.conversions import fill_pose, point_message
+from body_tools.ros.world.description import OtherBody
 from body_tools.ros.world.robot_state import RobotState
 from body_tools.ros.world.served_model import ServedModel
 from body_tools.scene import Placement, ResourceManager, ShapeDrawer
@@ -76,10 +77,9 @@ class Markers:
         """What cannot be known from fresh joint states is left out."""
         body, states = model.body, model.states
         layers: Layers = {"soles": (body, partial(self._soles, body))}
-        for name, other in model.world.others.items():
+        for name, other in model.world.current.bodies.items():
             if not other.frame_id:
-                version = other.body, other.T_frame_root.tobytes(), other.q.tobytes()
-                layers[f"other_bodies/{name}"] = version, partial(self._other_body, model, name)
+                layers[f"other_bodies/{name}"] = (body, other), partial(self._other_body, model, other)
         try:
             state = states.current(body)
         except BodyToolsError:
@@ -132,8 +132,8 @@ class Markers:
         ShapeDrawer(body.link(link).collision_shapes, resources).draw(renderer, Placement(link, IDENTITY))
         return [swell(marker) for marker in renderer.make_markers()]
 
-    def _other_body(self, model: ServedModel, name: str, namespace: str) -> list[Marker]:
-        other, frame = model.world.other(name), model.states.world_frame
+    def _other_body(self, model: ServedModel, other: OtherBody, namespace: str) -> list[Marker]:
+        frame = model.states.world_frame
         T_base_world = root_in_base(model.body, model.body.standard_pose) @ inverse(model.body.T_world_root)
         T_frame_root = other.T_frame_root if frame else T_base_world @ other.T_frame_root
         resources = ResourceManager(skip_unreadable=True)

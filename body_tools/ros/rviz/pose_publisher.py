@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
 
 from sensor_msgs.msg import JointState
 
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import ModelNode
-from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.model_source import PinnedModel
+from body_tools.ros.node.running_model import Prepared
 from body_tools.ros.node_table import POSE_PUBLISHER
 from body_tools.ros.rviz.settings import PoseSettings
 from body_tools.ros.wire.conversions import joint_state_message
@@ -26,11 +26,16 @@ class PosePublisher(ModelNode[PoseSettings]):
         self._silent_until = time.monotonic() + _LISTEN_FIRST
         self._last_stamp = 0
         dispatcher.every(1 / self.settings.rate, self._publish)
+        dispatcher.every(1.0, self.publish_diagnostics)
 
-    def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
-        self._body = source.load()
-        # The state publisher logs the model's warnings; a second copy would only be noise.
-        return () if first else self._body.warnings
+    def prepare_model(self, model: PinnedModel) -> Prepared:
+        body = model.body
+
+        def commit() -> None:
+            self._body = body
+
+        # The state publisher logs the first model's warnings; a second copy would only be noise.
+        return Prepared(commit, body.warnings if self.peers.own.version.token else ())
 
     def _publish(self) -> None:
         topic = self._publisher.topic_name

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from body_tools_msgs.srv import GetSupport, GetZMPTarget, MoveCenterOfMass, SetStanceWidth
 
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform_points
 from body_tools.ros.services.ik_services import fill_answer, seed_and_options
+from body_tools.ros.services.service import Lane, Service
 from body_tools.ros.wire.conversions import nanoseconds_of, point_message, position_of
 from body_tools.ros.world.robot_state import RobotState
 from body_tools.ros.world.served_model import ServedModel
 
 
-def move_center_of_mass(model: ServedModel, request: Any, reply: Any) -> None:
+def move_center_of_mass(
+    model: ServedModel, request: MoveCenterOfMass.Request, reply: MoveCenterOfMass.Response
+) -> None:
     state, options = seed_and_options(model, request, model.balance.required_joints)
     header, point = request.point.header, position_of(request.point.point, "point")
     point_is_given = any(point) or bool(header.frame_id)
@@ -26,22 +27,24 @@ def move_center_of_mass(model: ServedModel, request: Any, reply: Any) -> None:
         raise InputError(f"the request has both a point and over: '{request.over}'")
     else:
         place = over
-    feet = _feet(model, request)
-    fill_answer(
-        reply,
-        state,
-        model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options),
-    )
-
-
-def set_stance_width(model: ServedModel, request: Any, reply: Any) -> None:
-    state, options = seed_and_options(model, request, model.balance.required_joints)
-    feet = _feet(model, request)
-    result = model.balance.set_stance_width(request.width, state.q, state.T_world_root, feet=feet, **options)
+    feet, budget = _feet(model, request), model.budget()
+    result = model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options)
+    # A move takes a bounded number of steps, so it is judged at its end.
+    budget.check()
     fill_answer(reply, state, result)
 
 
-def get_zmp_target(model: ServedModel, request: Any, reply: Any) -> None:
+def set_stance_width(
+    model: ServedModel, request: SetStanceWidth.Request, reply: SetStanceWidth.Response
+) -> None:
+    state, options = seed_and_options(model, request, model.balance.required_joints)
+    feet, budget = _feet(model, request), model.budget()
+    result = model.balance.set_stance_width(request.width, state.q, state.T_world_root, feet=feet, **options)
+    budget.check()
+    fill_answer(reply, state, result)
+
+
+def get_zmp_target(model: ServedModel, request: GetZMPTarget.Request, reply: GetZMPTarget.Response) -> None:
     state, T_frame_world = _state_and_frame(model, request)
     under = model.frames.own_name(request.under) or "center_of_mass"
     point = model.balance.zmp_target(under, state.q, state.T_world_root, feet=_feet(model, request))
@@ -49,7 +52,7 @@ def get_zmp_target(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def get_support(model: ServedModel, request: Any, reply: Any) -> None:
+def get_support(model: ServedModel, request: GetSupport.Request, reply: GetSupport.Response) -> None:
     state, T_frame_world = _state_and_frame(model, request)
     support = model.balance.support(state.q, state.T_world_root, feet=_feet(model, request))
     points = transform_points(T_frame_world, [support.center_of_mass, support.projection, *support.polygon])
@@ -59,19 +62,24 @@ def get_support(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def _feet(model: ServedModel, request: Any) -> list[str] | None:
+def _feet(
+    model: ServedModel,
+    request: MoveCenterOfMass.Request | SetStanceWidth.Request | GetZMPTarget.Request | GetSupport.Request,
+) -> list[str] | None:
     return [model.frames.own_name(name) for name in request.feet] or None
 
 
-def _state_and_frame(model: ServedModel, request: Any) -> tuple[RobotState, Array]:
+def _state_and_frame(
+    model: ServedModel, request: GetZMPTarget.Request | GetSupport.Request
+) -> tuple[RobotState, Array]:
     state = model.states.for_request(model.body, request, request.state)
     model.states.require(state, model.balance.required_joints)
     return state, inverse(model.frames.world_pose(state, request.frame_id))
 
 
 SERVICES = {
-    "move_center_of_mass": (MoveCenterOfMass, move_center_of_mass),
-    "set_stance_width": (SetStanceWidth, set_stance_width),
-    "get_zmp_target": (GetZMPTarget, get_zmp_target),
-    "get_support": (GetSupport, get_support),
+    "move_center_of_mass": Service(MoveCenterOfMass, move_center_of_mass, Lane.SOLVING),
+    "set_stance_width": Service(SetStanceWidth, set_stance_width, Lane.SOLVING),
+    "get_zmp_target": Service(GetZMPTarget, get_zmp_target),
+    "get_support": Service(GetSupport, get_support),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from body_tools_msgs.msg import CollisionStatus
 from visualization_msgs.msg import Marker, MarkerArray
@@ -26,22 +27,26 @@ _COLORS = {
 class CollisionMonitor:
     def __init__(self, node: ModelNode[ServerSettings]) -> None:
         self._node, self._margin = node, node.settings.monitor_margin
+        self._frame = node.settings.world_frame
         self._status = node.create_publisher(CollisionStatus, "collision_status", 10)
         self._markers = node.create_publisher(MarkerArray, "collision_markers", 1)
 
-    def publish(self, model: ServedModel) -> None:
+    def publish(self, agreed_model: Callable[[], ServedModel]) -> None:
+        """Check the model that `agreed_model` returns. What that raises is published as a failure."""
         status = CollisionStatus(distance=math.nan)
-        status.header.frame_id = (
-            model.states.world_frame or self._node.frame_prefix + floating_parts(model.body).base
-        )
-        status.header.stamp = stamp_message(self._node.now())
+        status.header.frame_id = self._frame
         try:
+            model = agreed_model()
+            self._frame = status.header.frame_id = (
+                model.states.world_frame or self._node.frame_prefix + floating_parts(model.body).base
+            )
             self._check(model, status)
         except Exception as error:
             status.state = (
                 CollisionStatus.STALE if isinstance(error, RequestError) else CollisionStatus.FAILED
             )
             status.message, status.distance, status.pairs = self._node.explain(error), math.nan, []
+            status.header.stamp = stamp_message(self._node.now())
         self._status.publish(status)
         if self._markers.get_subscription_count():
             self._markers.publish(MarkerArray(markers=_markers(status)))

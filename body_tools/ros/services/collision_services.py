@@ -1,36 +1,32 @@
-"""The services that ask about collisions, and those that add, move and remove other bodies."""
+"""The services that ask about collisions."""
 
 from __future__ import annotations
 
-import os
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from body_tools_msgs.msg import LinkPair, PairDistance, PairVerdict
 from body_tools_msgs.srv import (
-    AddBody,
     CheckCollisions,
     CheckMotion,
     CheckPoses,
     GetCollisionPairs,
-    MoveBody,
-    RemoveBody,
 )
 from sensor_msgs.msg import JointState
 
 from body_tools.collision import CollisionChecker, Proximity
 from body_tools.errors import InputError
-from body_tools.formats import load
 from body_tools.geometry.transforms import IDENTITY, Array, transform_points
-from body_tools.model.body import Body
-from body_tools.ros.wire.conversions import given_transform, nanoseconds_of, point_message
-from body_tools.ros.world.collision_world import OtherBody
-from body_tools.ros.world.robot_state import RobotState, given_values
+from body_tools.ros.services.service import Lane, Service
+from body_tools.ros.services.sweeps import check_in_batches, first_contact_in_time
+from body_tools.ros.wire.conversions import given_transform, point_message
+from body_tools.ros.world.robot_state import RobotState, with_given
 from body_tools.ros.world.served_model import ServedModel
 
 
-def get_collision_pairs(model: ServedModel, request: Any, reply: Any) -> None:
+def get_collision_pairs(
+    model: ServedModel, request: GetCollisionPairs.Request, reply: GetCollisionPairs.Response
+) -> None:
     checker = model.world.unplaced_checker(request.extra_rules)
     reply.pairs = _checked_pairs(checker)
     for pair in request.explain:
@@ -42,7 +38,9 @@ def get_collision_pairs(model: ServedModel, request: Any, reply: Any) -> None:
         )
 
 
-def check_collisions(model: ServedModel, request: Any, reply: Any) -> None:
+def check_collisions(
+    model: ServedModel, request: CheckCollisions.Request, reply: CheckCollisions.Response
+) -> None:
     checker = model.world.checker(request.extra_rules)
     state = _state(model, checker, request, request.state)
     q, root = state.q, state.T_world_root
@@ -61,61 +59,40 @@ def check_collisions(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def check_poses(model: ServedModel, request: Any, reply: Any) -> None:
+def check_poses(model: ServedModel, request: CheckPoses.Request, reply: CheckPoses.Response) -> None:
     if not request.states:
         raise InputError("states is empty")
-    checker = model.world.checker(request.extra_rules)
+    checker = model.world.checker(request.extra_rules).prepare()
     base = model.states.for_request(model.body, request, JointState())
-    poses = [_with_given(model.body, base.q, given) for given in request.states]
+    budget, poses = model.budget(), np.empty((len(request.states), len(base.q)))
+    for row, given in enumerate(request.states):
+        budget.check()
+        poses[row] = with_given(model.body, base.q, given)
     always_given = set.intersection(*(set(given.name) for given in request.states))
     state = base._replace(
         assumed=[name for name in base.assumed if name not in always_given],
         stale=[name for name in base.stale if name not in always_given],
     )
     model.states.require(state, checker.needed_joints)
-    reply.collision_free = (~checker.batch_collides(np.array(poses), state.T_world_root)).tolist()
+    reply.collision_free = (
+        ~check_in_batches(checker.batch_collides, poses, state.T_world_root, budget)
+    ).tolist()
     if request.find_distances:
-        reply.distances = checker.batch_distance(np.array(poses), state.T_world_root).tolist()
+        reply.distances = check_in_batches(checker.batch_distance, poses, state.T_world_root, budget).tolist()
     state.report(reply)
 
 
-def check_motion(model: ServedModel, request: Any, reply: Any) -> None:
-    checker = model.world.checker(request.extra_rules)
+def check_motion(model: ServedModel, request: CheckMotion.Request, reply: CheckMotion.Response) -> None:
+    checker = model.world.checker(request.extra_rules).prepare()
     state = _state(model, checker, request, request.start)
-    q_end = _with_given(model.body, state.q, request.end)
+    q_end = with_given(model.body, state.q, request.end)
     root_end = given_transform(request.end_root_pose, request.use_end_root_pose, "end_root_pose")
-    contact = checker.motion_collision(state.q, q_end, state.T_world_root, root_end, request.tolerance)
+    contact = first_contact_in_time(
+        checker, state.q, q_end, state.T_world_root, root_end, request.tolerance, model.budget()
+    )
     reply.collision_free, reply.fraction = contact is None, contact.fraction if contact else 1.0
     reply.colliding = _pair_messages([contact.pair] if contact else [])
     state.report(reply)
-
-
-def add_body(model: ServedModel, request: Any, reply: Any) -> None:
-    if not request.name or not request.model_file:
-        raise InputError("a body needs a name and a model_file")
-    body = load(os.path.expanduser(request.model_file))
-    T_world_root = _stamped_pose(model, request)
-    other = OtherBody(
-        body,
-        body.T_world_root if T_world_root is None else T_world_root,
-        _with_given(body, body.initial_pose, request.state),
-        request.collision_detection,
-        request.self_collision_detection,
-    )
-    model.world.add(request.name, other)
-    reply.bodies, reply.message = list(model.world.others), "; ".join(body.warnings)
-
-
-def move_body(model: ServedModel, request: Any, _reply: Any) -> None:
-    other = model.world.other(request.name)
-    model.world.move(
-        request.name, _stamped_pose(model, request), _with_given(other.body, other.q, request.state)
-    )
-
-
-def remove_body(model: ServedModel, request: Any, reply: Any) -> None:
-    model.world.remove(request.name)
-    reply.bodies = list(model.world.others)
 
 
 def distance_message(near: Proximity, T_frame_world: Array = IDENTITY) -> PairDistance:
@@ -137,36 +114,20 @@ def _checked_pairs(checker: CollisionChecker) -> list[LinkPair]:
     return _pair_messages(checker.pairs)
 
 
-def _state(model: ServedModel, checker: CollisionChecker, request: Any, given: JointState) -> RobotState:
+def _state(
+    model: ServedModel,
+    checker: CollisionChecker,
+    request: CheckCollisions.Request | CheckMotion.Request,
+    given: JointState,
+) -> RobotState:
     state = model.states.for_request(model.body, request, given)
     model.states.require(state, checker.needed_joints)
     return state
 
 
-def _with_given(body: Body, base: Array, given: JointState) -> Array:
-    values, q = given_values(body, given), base.copy()
-    q[list(values)] = list(values.values())
-    return q
-
-
-def _stamped_pose(model: ServedModel, request: Any) -> Array | None:
-    frame_id, stamp = request.pose.header.frame_id, nanoseconds_of(request.pose.header.stamp)
-    T_frame_root = given_transform(request.pose.pose, request.use_pose or bool(frame_id), "pose")
-    world = model.states.world_frame
-    if T_frame_root is None or frame_id in ("", world):
-        return T_frame_root
-    if world and stamp > 0:
-        # What a camera saw a moment ago is where the camera was then, even if it is the robot's own.
-        return model.states.outside.look_up(world, frame_id, stamp) @ T_frame_root
-    return model.frames.world_pose(model.states.current(model.body), frame_id, stamp) @ T_frame_root
-
-
 SERVICES = {
-    "get_collision_pairs": (GetCollisionPairs, get_collision_pairs),
-    "check_collisions": (CheckCollisions, check_collisions),
-    "check_poses": (CheckPoses, check_poses),
-    "check_motion": (CheckMotion, check_motion),
-    "add_body": (AddBody, add_body),
-    "move_body": (MoveBody, move_body),
-    "remove_body": (RemoveBody, remove_body),
+    "get_collision_pairs": Service(GetCollisionPairs, get_collision_pairs),
+    "check_collisions": Service(CheckCollisions, check_collisions),
+    "check_poses": Service(CheckPoses, check_poses, Lane.SWEEPING),
+    "check_motion": Service(CheckMotion, check_motion, Lane.SWEEPING),
 }

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
-from body_tools_msgs.msg import LinkPair
-from body_tools_msgs.srv import SolveIK, SolveIKPath
+from body_tools_msgs.msg import IKTarget, LinkPair
+from body_tools_msgs.srv import MoveCenterOfMass, SetStanceWidth, SolveIK, SolveIKPath
 from geometry_msgs.msg import Pose
 from std_msgs.msg import Header
 
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform
-from body_tools.kinematics import BalanceResult, IKResult, IKSolver
+from body_tools.kinematics import BalanceResult, IKResult, IKSolver, Reason
+from body_tools.ros.services.service import Lane, Service
 from body_tools.ros.wire.conversions import (
     fill_joint_state,
     fill_pose,
@@ -22,11 +24,18 @@ from body_tools.ros.wire.conversions import (
     position_of,
     transform_of,
 )
+from body_tools.ros.world.budget import Budget
 from body_tools.ros.world.robot_state import RobotState
 from body_tools.ros.world.served_model import ServedModel
 
+IKRequest: TypeAlias = "SolveIK.Request | SolveIKPath.Request"
+MoveRequest: TypeAlias = "IKRequest | MoveCenterOfMass.Request | SetStanceWidth.Request"
+MoveReply: TypeAlias = "SolveIK.Response | MoveCenterOfMass.Response | SetStanceWidth.Response"
+# An IK request has the fields of an IKTarget itself.
+Goal: TypeAlias = "IKRequest | IKTarget"
 
-def solve_ik(model: ServedModel, request: Any, reply: Any) -> None:
+
+def solve_ik(model: ServedModel, request: SolveIK.Request, reply: SolveIK.Response) -> None:
     # The request has an IKTarget's fields. It may leave them empty and list every target in more_targets.
     goals = (
         [request, *request.more_targets] if request.link or not request.more_targets else request.more_targets
@@ -42,11 +51,14 @@ def solve_ik(model: ServedModel, request: Any, reply: Any) -> None:
     if request.max_restarts >= 0:
         options["max_restarts"] = request.max_restarts
     target = targets[0] if len(targets) == 1 else targets
-    result = solver.solve(target, state.q, state.T_world_root, **_limits(request), **options)
+    budget, limits = model.budget(), _limits(request)
+    limits["time_limit"] = min(request.time_limit or math.inf, budget.left)
+    result = solver.solve(target, state.q, state.T_world_root, **limits, **options)
     fill_answer(reply, state, result, Ts_world_frame[0])
+    _blame_the_budget(reply, budget)
 
 
-def solve_ik_path(model: ServedModel, request: Any, reply: Any) -> None:
+def solve_ik_path(model: ServedModel, request: SolveIKPath.Request, reply: SolveIKPath.Response) -> None:
     solver = _solver(model, request, [request])
     poses = request.targets.poses
     if not poses:
@@ -55,8 +67,12 @@ def solve_ik_path(model: ServedModel, request: Any, reply: Any) -> None:
     state, options = seed_and_options(model, request, solver.required_joints)
     T_world_frame = _frame(model, state, request.targets.header)
     targets = T_world_frame @ Ts_frame_target
-    path = solver.solve_path(targets, state.q, state.T_world_root, **_limits(request), **options)
+    budget = model.budget()
+    path = solver.solve_path(
+        targets, state.q, state.T_world_root, total_time_limit=budget.left, **_limits(request), **options
+    )
     reply.success, reply.message, reply.reason = path.success, path.message, str(path.reason)
+    _blame_the_budget(reply, budget)
     reply.solutions = [joint_state_message(model.body, q, 0) for q in path.q]
     reply.root_poses = [pose_message(T) for T in inverse(T_world_frame) @ path.T_world_root]
     reply.position_error = max(result.position_error for result in path.results)
@@ -67,7 +83,7 @@ def solve_ik_path(model: ServedModel, request: Any, reply: Any) -> None:
 
 
 def seed_and_options(
-    model: ServedModel, request: Any, joints: Iterable[str]
+    model: ServedModel, request: MoveRequest, joints: Iterable[str]
 ) -> tuple[RobotState, dict[str, Any]]:
     """For any request that moves joints. `joints` are those whose values in the seed its answer rests on."""
     options = {"max_joint_step": request.max_joint_step or None}
@@ -82,7 +98,7 @@ def seed_and_options(
 
 
 def fill_answer(
-    reply: Any, state: RobotState, result: IKResult | BalanceResult, T_world_frame: Array = IDENTITY
+    reply: MoveReply, state: RobotState, result: IKResult | BalanceResult, T_world_frame: Array = IDENTITY
 ) -> None:
     reply.success, reply.message, reply.reason = result.success, result.message, str(result.reason)
     fill_joint_state(reply.solution, state.body, result.q, 0)
@@ -97,12 +113,18 @@ def fill_answer(
     state.report(reply)
 
 
-def _fill_colliding(reply: Any, result: IKResult | BalanceResult) -> None:
+def _blame_the_budget(reply: SolveIK.Response | SolveIKPath.Response, budget: Budget) -> None:
+    """A search that was cut short has not shown that there is no answer, whatever its last reason was."""
+    if not reply.success and not budget.left:
+        reply.reason, reply.message = str(Reason.TIME_LIMIT), f"{budget.excuse}; {reply.message}"
+
+
+def _fill_colliding(reply: MoveReply | SolveIKPath.Response, result: IKResult | BalanceResult) -> None:
     if pair := result.colliding_pair:
         reply.colliding = [LinkPair(first=pair[0], second=pair[1])]
 
 
-def _solver(model: ServedModel, request: Any, goals: Sequence[Any]) -> IKSolver:
+def _solver(model: ServedModel, request: IKRequest, goals: Sequence[Goal]) -> IKSolver:
     own_name = model.frames.own_name
     weighted = any(goal.weights for goal in goals)
     return model.solver(
@@ -122,7 +144,7 @@ def _six_weights(weights: Sequence[float]) -> tuple[float, ...]:
     return tuple(weight for weight in weights for _ in range(6 // len(weights))) or (1.0,) * 6
 
 
-def _target(pose: Pose, goal: Any, solver: IKSolver, what: str) -> Array:
+def _target(pose: Pose, goal: Goal, solver: IKSolver, what: str) -> Array:
     if goal.position_only or solver.method != "lm":
         return transform(position_of(pose.position, what))
     return transform_of(pose, what)
@@ -132,7 +154,7 @@ def _frame(model: ServedModel, state: RobotState, header: Header) -> Array:
     return model.frames.world_pose(state, header.frame_id, nanoseconds_of(header.stamp))
 
 
-def _limits(request: Any) -> dict[str, Any]:
+def _limits(request: IKRequest) -> dict[str, Any]:
     return {
         "position_tolerance": request.position_tolerance,
         "orientation_tolerance": request.orientation_tolerance,
@@ -141,4 +163,7 @@ def _limits(request: Any) -> dict[str, Any]:
     }
 
 
-SERVICES = {"solve_ik": (SolveIK, solve_ik), "solve_ik_path": (SolveIKPath, solve_ik_path)}
+SERVICES = {
+    "solve_ik": Service(SolveIK, solve_ik, Lane.SOLVING),
+    "solve_ik_path": Service(SolveIKPath, solve_ik_path, Lane.SOLVING),
+}

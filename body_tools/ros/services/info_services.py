@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import array
 import json
+import os
 from functools import lru_cache
-from typing import Any
 
 from body_tools_msgs.msg import Foot, IKPreset, JointInfo, LinkGroup
 from body_tools_msgs.srv import ComputeFK, ComputeJacobian, GetBodyInfo, GetStandardPose
@@ -13,15 +13,18 @@ from body_tools_msgs.srv import ComputeFK, ComputeJacobian, GetBodyInfo, GetStan
 from body_tools.errors import UnknownNameError
 from body_tools.geometry.transforms import inverse
 from body_tools.model.body import Body
+from body_tools.ros.services.service import Service
 from body_tools.ros.wire.conversions import fill_joint_state, point_message, reused_pose_messages
 from body_tools.ros.world.served_model import ServedModel
 
 
-def get_standard_pose(model: ServedModel, _request: Any, reply: Any) -> None:
+def get_standard_pose(
+    model: ServedModel, _request: GetStandardPose.Request, reply: GetStandardPose.Response
+) -> None:
     fill_joint_state(reply.pose, model.body, model.body.standard_pose, 0)
 
 
-def compute_fk(model: ServedModel, request: Any, reply: Any) -> None:
+def compute_fk(model: ServedModel, request: ComputeFK.Request, reply: ComputeFK.Response) -> None:
     state = model.states.for_request(model.body, request, request.state)
     reply.frames = request.frames or model.body.link_names
     poses = model.frames.own_poses(state, tuple(reply.frames))
@@ -32,7 +35,9 @@ def compute_fk(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def compute_jacobian(model: ServedModel, request: Any, reply: Any) -> None:
+def compute_jacobian(
+    model: ServedModel, request: ComputeJacobian.Request, reply: ComputeJacobian.Response
+) -> None:
     state = model.states.for_request(model.body, request, request.state)
     jacobian = model.frames.jacobian(state, request.frame, request.floating)
     reply.joint_names, (reply.rows, reply.columns) = model.body.joint_names, jacobian.shape
@@ -40,13 +45,14 @@ def compute_jacobian(model: ServedModel, request: Any, reply: Any) -> None:
     state.report(reply)
 
 
-def get_body_info(model: ServedModel, request: Any, reply: Any) -> None:
+def get_body_info(model: ServedModel, request: GetBodyInfo.Request, reply: GetBodyInfo.Response) -> None:
     body = model.body
     if request.key:
         if request.key not in body.info:
             raise UnknownNameError("key", request.key, body.info)
         reply.value = json.dumps(body.info[request.key], ensure_ascii=False)
-    reply.name, reply.model_file = body.name, str(body.path or "")
+    reply.name, reply.model_id = body.name, model.source.id
+    reply.model_file = os.path.expanduser(model.source.model_file)
     reply.root_link, reply.mass = body.root.name, body.mass
     reply.links, reply.frames, reply.keys = body.link_names, list(body.frames), list(body.info)
     reply.joints, reply.link_groups, reply.feet = _joints(body), _link_groups(body), _feet(body)
@@ -106,8 +112,8 @@ def _feet(body: Body) -> list[Foot]:
 
 
 SERVICES = {
-    "get_body_info": (GetBodyInfo, get_body_info),
-    "get_standard_pose": (GetStandardPose, get_standard_pose),
-    "compute_fk": (ComputeFK, compute_fk),
-    "compute_jacobian": (ComputeJacobian, compute_jacobian),
+    "get_body_info": Service(GetBodyInfo, get_body_info),
+    "get_standard_pose": Service(GetStandardPose, get_standard_pose),
+    "compute_fk": Service(ComputeFK, compute_fk),
+    "compute_jacobian": Service(ComputeJacobian, compute_jacobian),
 }

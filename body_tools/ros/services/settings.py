@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from body_tools.ros.node.parameters import NAMES, NOT_NEGATIVE, RATE_OR_OFF, setting
+from body_tools.ros.node.parameters import NAMES, NOT_NEGATIVE, POSITIVE, RATE_OR_OFF, setting
 from body_tools.ros.world.settings import WorldSettings
 
 
@@ -20,3 +20,6 @@ class ServerSettings(WorldSettings):
         0.02, "The monitor lists pairs nearer than this, in metres.", NOT_NEGATIVE
     )
     marker_rate: float = setting(10.0, "Updates a second of the RViz markers; 0 turns them off.", RATE_OR_OFF)
+    request_time_limit: float = setting(
+        5.0, "Seconds after which IK, balance, or a check of many poses or of a motion fails.", POSITIVE
+    )

@@ -7,14 +7,13 @@ import time
 from collections.abc import Iterable
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from body_tools.diagnostics import nearest_name
 from body_tools.model.body import Body
 from body_tools.ros.node.model_node import ModelNode
-from body_tools.ros.wire.conversions import stamp_message
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints, Problem
 
 _PATIENCE = 2.0
@@ -49,7 +48,6 @@ class DriverHealth:
     def __init__(self, node: ModelNode, max_age: float) -> None:
         self._node, self._max_age = node, max_age
         self._topic = node.resolve_topic_name("joint_states")
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._started = self._last_report = self._last_heard = time.monotonic()
         self._first_heard = math.inf
         self._last_count = 0
@@ -119,9 +117,7 @@ class DriverHealth:
             hardware_id=self._node.frame_prefix + body.name,
             values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
-        report = DiagnosticArray(status=[status])
-        report.header.stamp = stamp_message(self._node.now())
-        self._publisher.publish(report)
+        self._node.publish_diagnostics(status)
 
 
 def _name_joints(problem: Problem, message: bytes, body: Body) -> str:

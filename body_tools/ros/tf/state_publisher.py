@@ -6,7 +6,6 @@ import gc
 import sys
 import threading
 import time
-from collections.abc import Sequence
 from dataclasses import fields
 from typing import NamedTuple
 
@@ -19,8 +18,9 @@ from body_tools.errors import BodyToolsError
 from body_tools.model.body import Body
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_qos
-from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.model_source import ModelSource, PinnedModel
 from body_tools.ros.node.qos import overridden_qos
+from body_tools.ros.node.running_model import Prepared
 from body_tools.ros.node.scheduling import ask_for_short_slices
 from body_tools.ros.node.worker import call_in_process
 from body_tools.ros.node_table import STATE_PUBLISHER
@@ -28,7 +28,7 @@ from body_tools.ros.tf.attitude import AttitudeFeed
 from body_tools.ros.tf.driver_health import DriverHealth
 from body_tools.ros.tf.settings import PublisherSettings
 from body_tools.ros.tf.tf_kernel import TfStream
-from body_tools.ros.tf.tf_model import describe, describe_body, load_tf_model
+from body_tools.ros.tf.tf_model import TfModel, describe, describe_body, load_tf_model, pin_tf_model
 from body_tools.ros.tf.tf_plan import FrameSwitches
 from body_tools.ros.tf.throttle import Throttle
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
@@ -61,13 +61,16 @@ class StatePublisher(ModelNode[PublisherSettings]):
             TFMessage, "/tf_static", overridden_qos(self, "/tf_static", "publisher", LATCHED)
         )
         self._description = None
-        if settings.publish_robot_description:
+        if settings.publish_robot_description and not settings.use_robot_description_topic:
+            self.peers.announce(publishes_description=True)
             self._description = self.create_publisher(String, "robot_description", LATCHED)
         self._describing = threading.Lock()
         self._health = DriverHealth(self, settings.max_state_age)
         self._attitude = None
         if self._switches.base_footprint and (settings.imu_topic or settings.odometry_topic):
             self._attitude = AttitudeFeed(self, settings.imu_topic, settings.odometry_topic)
+        self._has_model = False
+        self._just_loaded: dict[PinnedModel, TfModel] = {}
         self.load_first_model()
         dispatcher.stream(
             self, JointState, "joint_states", self._on_joint_state, qos_profile=joint_state_qos(self)
@@ -81,17 +84,29 @@ class StatePublisher(ModelNode[PublisherSettings]):
         gc.disable()
         gc.freeze()
 
-    def swap_model(self, source: ModelSource, first: bool) -> Sequence[str]:
-        arguments = source, self.frame_prefix, self._switches
-        model = load_tf_model(*arguments) if first else call_in_process(load_tf_model, *arguments)
+    def pin_model(self, source: ModelSource) -> PinnedModel:
+        # Starting the process is most of the cost, so it also makes what `prepare_model` is about to need.
+        model, loaded = call_in_process(pin_tf_model, source, self.frame_prefix, self._switches)
+        self._just_loaded = {model: loaded}
+        return model
+
+    def prepare_model(self, model: PinnedModel) -> Prepared:
+        arguments = model, self.frame_prefix, self._switches
+        loaded = self._just_loaded.pop(model, None) or (
+            call_in_process(load_tf_model, *arguments) if self._has_model else load_tf_model(*arguments)
+        )
+        return Prepared(lambda: self._use(model, loaded), loaded.warnings)
+
+    def _use(self, source: PinnedModel, model: TfModel) -> None:
         body, plan = model.body, model.plan
         measured = MeasuredJoints(body.joint_names, [link.joint_name for link in body.links])
         max_age, rest = self.settings.max_state_age, self.settings.rest_passive_joints
         stream = TfStream(body, plan, measured, 0.0, max_age, rest)
         self._throttle.control(stream)
-        if not first:
+        if self._has_model:
             measured.adopt(self._running.measured)
         self._running: _Running = _Running(body, measured, stream)
+        self._has_model = True
         self._has_footprint = plan.base_footprint is not None
         # The topic keeps one message, so that message holds every static frame.
         self._tf_static.publish(pack_transforms(plan.static, self.now()))
@@ -100,7 +115,6 @@ class StatePublisher(ModelNode[PublisherSettings]):
         for note in plan.notes:
             self.get_logger().info(note)
         self.get_logger().info(f"{body.name}: {len(plan.moving)} moving and {len(plan.static)} static frames")
-        return model.warnings
 
     def _on_joint_state(self, message: bytes) -> None:
         body, measured, stream = self._running
@@ -126,7 +140,7 @@ class StatePublisher(ModelNode[PublisherSettings]):
             )
         gc.collect()
 
-    def _describe(self, source: ModelSource, body: Body) -> None:
+    def _describe(self, source: PinnedModel, body: Body) -> None:
         """A URDF only has its file names resolved. Any other model is converted in another process."""
         assert self._description is not None
         with self._describing:

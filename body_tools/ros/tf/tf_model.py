@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from body_tools.model.body import Body
-from body_tools.ros.node.model_source import ModelSource
+from body_tools.ros.node.model_source import ModelSource, PinnedModel
 from body_tools.ros.tf.tf_plan import FrameSwitches, TfPlan, plan_tf
 
 
@@ -18,8 +18,8 @@ class TfModel:
     warnings: tuple[str, ...]
 
 
-def load_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> TfModel:
-    full = source.load()
+def load_tf_model(source: PinnedModel, prefix: str, switches: FrameSwitches) -> TfModel:
+    full = source.body
     links = [replace(link, visual_shapes=(), collision_shapes=(), info={}) for link in full.links]
     additional = replace(full.additional, values={})
     body = Body(
@@ -33,9 +33,14 @@ def load_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> 
     return TfModel(body, plan_tf(body, prefix, switches), tuple(map(str, full.warnings)))
 
 
-def describe(source: ModelSource) -> tuple[str, list[str]]:
+def pin_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> tuple[PinnedModel, TfModel]:
+    model = source.pin()
+    return model, load_tf_model(model, prefix, switches)
+
+
+def describe(source: PinnedModel) -> tuple[str, list[str]]:
     """The model as URDF for RViz, and warnings about it. This reads and converts meshes."""
-    return describe_body(source.load())
+    return describe_body(source.body)
 
 
 def describe_body(body: Body) -> tuple[str, list[str]]:

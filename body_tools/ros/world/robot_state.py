@@ -167,3 +167,10 @@ def given_values(body: Body, state: JointState) -> dict[int, float]:
                 f"joint '{body.joint_names[slot]}' mimics '{body.joint_names[leader]}': give that one"
             )
     return values
+
+
+def with_given(body: Body, base: Array, given: JointState) -> Array:
+    """Return a copy of the pose `base` with the positions that a request gives."""
+    values, q = given_values(body, given), base.copy()
+    q[list(values)] = list(values.values())
+    return q
