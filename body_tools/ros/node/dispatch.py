@@ -10,9 +10,10 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
+from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import Executor, MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.guard_condition import GuardCondition
@@ -20,20 +21,18 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.service import Service
 from rclpy.subscription import Subscription
-from rclpy.waitable import Waitable
 
 from body_tools.ros.node import rclpy_private
 
 _LONGEST_SHUTDOWN = 1.0
+_EVENT_PERIOD = 1.0
 # A publisher that is faster than the callback must not hold a poll for ever.
 _MOST_MESSAGES_A_POLL = 2000
 
 
-class _NotForTheExecutor(ReentrantCallbackGroup):
-    """Leaves the executor only a subscription's events, such as rclpy's warning of incompatible QoS."""
-
+class _NotForTheExecutor(CallbackGroup):
     def can_execute(self, entity: object) -> bool:
-        return isinstance(entity, Waitable)
+        return False
 
 
 class PolledSubscription:
@@ -100,7 +99,8 @@ class Dispatcher:
         """Takes over the node's /clock subscription, which a simulator may feed at several kilohertz."""
         clocks = [each for each in node.subscriptions if self.is_fast and each.msg_type.__name__ == "Clock"]
         for clock in clocks:
-            clock.callback_group = self._bypass
+            for entity in (clock, *clock.event_handlers):
+                entity.callback_group = self._bypass
         return PolledSubscription(clocks[0] if clocks else None, lambda tick, _: clocks[0].callback(tick))
 
     def serve(
@@ -147,6 +147,8 @@ class Dispatcher:
             )
             self._executor = MultiThreadedExecutor(self._service_threads + 2)
         self._executor.add_node(node)
+        if self.is_fast:
+            self.every(_EVENT_PERIOD, lambda: self._report_events(node))
 
         def spin() -> None:
             while not self.stopping.is_set():
@@ -185,6 +187,16 @@ class Dispatcher:
     ) -> Subscription:
         group = self._bypass if self.is_fast else MutuallyExclusiveCallbackGroup()
         return node.create_subscription(kind, topic, callback, callback_group=group, raw=True, **options)
+
+    def _report_events(self, node: Node) -> None:
+        """Run the bypassed subscriptions' event callbacks, such as rclpy's warning of incompatible QoS.
+
+        An executor that waited for these would wake at every message, which doubles the cost of TF.
+        """
+        for subscription in list(node.subscriptions):
+            if subscription.callback_group is self._bypass:
+                with suppress(InvalidHandle):
+                    rclpy_private.run_event_callbacks(node, subscription)
 
     def _waker(self, node: Node) -> GuardCondition:
         self._wakers.append(node.create_guard_condition(lambda: None, self._bypass))

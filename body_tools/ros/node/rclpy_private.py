@@ -40,6 +40,17 @@ def take_message(subscription: Subscription) -> tuple[Any, int] | None:
     return None if taken is None else (taken[0], taken[1]["received_timestamp"])
 
 
+def run_event_callbacks(node: Node, subscription: Subscription) -> None:
+    """Call back for each of the subscription's events that has happened, without waiting for one."""
+    for handler in subscription.event_handlers:
+        wait_set = _rclpy.WaitSet(0, 0, 0, 0, 0, 1, node.context.handle)
+        wait_set.clear_entities()
+        handler.add_to_wait_set(wait_set)
+        wait_set.wait(0)
+        if handler.is_ready(wait_set) and (event := handler.take_data()):
+            handler.callback(event)
+
+
 def take_request(service: Service) -> tuple[Any, Any]:
     """The next request and the header to answer it with; both None if there is none."""
     request, header = service.handle.service_take_request(service.srv_type.Request)
