@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.guard_condition import GuardCondition
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.service import Service
 from rclpy.subscription import Subscription
 
@@ -38,6 +39,12 @@ def take_message(subscription: Subscription) -> tuple[Any, int] | None:
     """The next message and when it arrived, in nanoseconds of the system clock (0 if that is unknown)."""
     taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
     return None if taken is None else (taken[0], taken[1]["received_timestamp"])
+
+
+def raw_sender(publisher: Publisher) -> Callable[[bytes], None]:
+    """Return a function that publishes serialised messages, without the checks that `publish` repeats."""
+    send: Callable[[bytes], None] = getattr(publisher.handle, "publish_raw", publisher.publish)
+    return send
 
 
 def run_event_callbacks(node: Node, subscription: Subscription) -> None:

@@ -20,6 +20,7 @@ from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import LATCHED, ModelNode, joint_state_qos
 from body_tools.ros.node.model_source import ModelSource, PinnedModel
 from body_tools.ros.node.qos import overridden_qos
+from body_tools.ros.node.rclpy_private import raw_sender
 from body_tools.ros.node.running_model import Prepared
 from body_tools.ros.node.scheduling import ask_for_short_slices
 from body_tools.ros.node.worker import call_in_process
@@ -54,9 +55,8 @@ class StatePublisher(ModelNode[PublisherSettings]):
             **{f.name: getattr(settings, f"publish_{f.name}") for f in fields(FrameSwitches)}
         )
         self._throttle = Throttle(self, settings)
-        self._tf = self.create_publisher(
-            TFMessage, "/tf", overridden_qos(self, "/tf", "publisher", QoSProfile(depth=100))
-        )
+        tf_qos = overridden_qos(self, "/tf", "publisher", QoSProfile(depth=100))
+        self._send_tf = raw_sender(self.create_publisher(TFMessage, "/tf", tf_qos))
         self._tf_static = self.create_publisher(
             TFMessage, "/tf_static", overridden_qos(self, "/tf_static", "publisher", LATCHED)
         )
@@ -123,7 +123,7 @@ class StatePublisher(ModelNode[PublisherSettings]):
         if self._attitude is not None:
             self._attitude.feed(body, stream)
         if (transforms := stream.pack()) is not None:
-            self._tf.publish(transforms)
+            self._send_tf(transforms)
         if problems:
             self._health.note(problems, message)
 
