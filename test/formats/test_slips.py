@@ -62,12 +62,19 @@ def test_a_key_that_stands_for_another(right, wrong, line, tmp_path, capsys):
     [
         ("    joint_type: revolute\n", "", 10, "'joint_type'"),
         ("type: Shape,", "type: Shape, position: [0, 0, 1],", 14, "'translation'"),
+        ("type: Shape,", "type: Shape, length: 1,", 14, "'height' in the Shape's geometry"),
         ("type: Cylinder,", "type: Cylinder, translation: [0, 0, 1],", 14, "on the Shape"),
         ("Cylinder, radius: 0.05, height: 0.3", "Box, extents: [1, 1, 2]", 14, "'size'"),
     ],
 )
 def test_a_key_that_is_missing_or_misplaced(old, new, line, meant, tmp_path, capsys):
     assert_warns(written(tmp_path, "leg.body", LEG.replace(old, new)), line, meant, capsys)
+
+
+def test_a_slip_that_was_to_override_a_merged_key(tmp_path, capsys):
+    text = LEG.replace("links:", "Hinge: &hinge {joint_axis: X}\nlinks:")
+    text = text.replace("joint_axis: Y", "<<: *hinge\n    axis: Y")
+    assert_warns(written(tmp_path, "leg.body", text), 13, "'joint_axis'", capsys)
 
 
 def test_any_key_may_still_be_additional_information(tmp_path):

@@ -15,6 +15,7 @@ from body_tools.formats.body.values import read_inertia, read_transform
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_TRIANGLES
 from body_tools.formats.reading.parts import Group, Mass, Part, Role, count_triangles, flatten
+from body_tools.formats.reading.slips import BODY_SLIPS
 from body_tools.formats.reading.spelling import key_set, misspelling_of
 from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.appearance import Appearance
@@ -184,5 +185,5 @@ def _warn_of_unread_keys(node: Mapping, kind: str) -> None:
         owners = " or ".join([other for other, keys in _KEYS.items() if key in keys][:2])
         node.keys[key].warn(f"a {kind} does not read '{key}'", f"put it on a {owners}")
     for key in node.warn_of_misspellings(valid.union(misplaced)):
-        if kind == "Shape" and key in _SIZES:
-            node.keys[key].warn(f"a Shape does not read '{key}'", "put it in the Shape's geometry")
+        if kind == "Shape" and (size := key if key in _SIZES else BODY_SLIPS.meant_by(key, _SIZES, ())):
+            node.keys[key].warn(f"a Shape does not read '{key}'", f"put '{size}' in the Shape's geometry")

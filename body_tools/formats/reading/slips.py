@@ -103,11 +103,11 @@ class Slips:
 
     def meant_by(self, word: str, valid: frozenset[str], given: Iterable[str]) -> str | None:
         """Return the valid key that `word` stands for. If that key is `given` too, the word is no slip."""
-        for key in self._keys_for(fold(word)):
-            names = spellings(key)
-            if names[0] in valid and frozenset(names).isdisjoint(given):
-                return names[0]
-        return None
+        if not (keys := self._keys_for(fold(word))):
+            return None
+        present = set(given)
+        absent = (names[0] for names in map(spellings, keys) if present.isdisjoint(names))
+        return next((name for name in absent if name in valid), None)
 
     def _keys_for(self, word: str) -> list[str]:
         if word not in self._keys_by_word and 6 <= len(word) <= 30:

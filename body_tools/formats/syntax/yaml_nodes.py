@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from body_tools.diagnostics import Location
@@ -226,11 +226,18 @@ class Mapping(Node):
         others = []
         for key in self.entries:
             if key not in valid and not key.isupper():
-                if meant := BODY_SLIPS.meant_by(key, valid, self.entries) or misspelling_of(key, valid):
+                if meant := BODY_SLIPS.meant_by(key, valid, self._keys_beside(key)) or misspelling_of(
+                    key, valid
+                ):
                     self.keys[key].warn(f"key '{key}' is not read", f"did you mean '{meant}'?")
                 else:
                     others.append(key)
         return others
+
+    def _keys_beside(self, key: str) -> Iterator[str]:
+        """Yield the keys, without those that `<<` brings from above unless it brings `key` too."""
+        first_line = min(self.line or 0, self.keys[key].line or 0)
+        yield from (other for other, node in self.keys.items() if (node.line or 0) >= first_line)
 
     def _ignore(self, name: str, node: Node, wanted: str) -> None:
         if not isinstance(node, Scalar) or node.text:

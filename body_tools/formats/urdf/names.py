@@ -57,7 +57,9 @@ def warn_of_misspellings(root: Element, report: Report) -> None:
             if seen and (element.tag == "geometry" or (tag in seen and tag in _READ_ONCE)):
                 what = "shape" if element.tag == "geometry" else f"<{tag}>"
                 cause = f"this <{tag}> is not read, because only the first {what} in <{element.tag}> is"
-                report.warn(inner.location, cause, "keep one, or give each shape its own <collision>")
+                is_shape = "geometry" in (tag, element.tag)
+                fix = "give each shape its own <collision> or <visual>" if is_shape else "keep only one"
+                report.warn(inner.location, cause, fix)
             seen.add(tag)
             if tag in _NAMES:
                 pending.append(inner)
@@ -67,7 +69,9 @@ def _warn_of_name(name: str, place: Element, owner: Element, report: Report) -> 
     """`place` is `owner` if the name is an attribute's, and otherwise the child that has the name."""
     if name.startswith("xacro:"):
         report.warn(place.location, f"<{name}> is not expanded", "end the file's name in .xacro")
-    elif ":" not in name and not _changes_nothing(place) and (fix := _advice(name, owner)):
+    elif (
+        ":" not in name and (place is owner or not _changes_nothing(place)) and (fix := _advice(name, owner))
+    ):
         report.warn(place.location, f"'{name}' is not read", fix)
 
 
