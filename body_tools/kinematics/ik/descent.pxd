@@ -89,6 +89,13 @@ cdef inline void propose(
             return
 
 
+cdef inline void propose_for_one(Workspace* work, double damping) noexcept nogil:
+    """`propose` for one effector. With a constant size and local arrays, the compiler unrolls the loops."""
+    cdef double A[36]
+    cdef double y[6]
+    propose(work, 6, damping, A, y)
+
+
 cdef inline void slide_near(Workspace* work) noexcept nogil:
     """Move only the prismatic joints, whose error is linear: damped steps would crawl along a long rail."""
     cdef int variable, rows = work.problem.row_count
@@ -107,8 +114,6 @@ cdef inline bint descend(Workspace* work, int patience, double progress) noexcep
 
     It gives up when `patience` iterations leave more than the fraction `progress` of the cost.
     """
-    cdef double A[36]
-    cdef double y[6]
     cdef double cost, damping = 0.1
     cdef bint moved = True
     cdef int waited = 0, rows = work.problem.row_count
@@ -122,8 +127,7 @@ cdef inline bint descend(Workspace* work, int patience, double progress) noexcep
             differentiate(work)
         # Damping in proportion to the cost bounds the step, and vanishes at the answer.
         if rows == 6:
-            # With a constant size and local arrays, the compiler unrolls the loops.
-            propose(work, 6, damping * work.cost + 1e-14, A, y)
+            propose_for_one(work, damping * work.cost + 1e-14)
         else:
             propose(work, rows, damping * work.cost + 1e-14, work.normal, work.solution)
         cost = evaluate(work, work.trial, work.trial_error)

@@ -52,6 +52,8 @@ cdef inline void* open_workspace(const Problem* problem, Workspace* work) noexce
 
 cdef inline double within_limits(const JointRange* limits, double value) noexcept nogil:
     """A value that is far outside may be the same angle on another turn."""
+    if limits.lower <= value <= limits.upper:
+        return value
     cdef double nearest = clamp(value, limits.lower, limits.upper)
     if limits.periodic and fabs(nearest - value) > M_PI / 2:
         return nearest_turn(value, nearest, limits.lower, limits.upper)
