@@ -131,7 +131,8 @@ def assert_pinocchio_agrees(body, path):
     pin = pytest.importorskip("pinocchio")
     model = pin.buildModelFromXML(path.read_text(), pin.JointModelFreeFlyer(), "the free-flyer root")
     data = model.createData()
-    assert sorted(model.names[2:]) == sorted(body.joint_names)
+    floating = [link.joint_name for link in body.links if link.is_floating]
+    assert sorted(model.names[2:]) == sorted([*body.joint_names, *floating])
     elsewhere = transform((1, -2, 3), pin.exp3(np.array([0.3, -1.1, 2.0])))
     for pose, T_world_root in zip(random_poses(body, 2), (body.T_world_root, elsewhere), strict=True):
         q = pin.neutral(model)

@@ -113,7 +113,7 @@ def _corner_looks(mesh: TriangleMesh, faces: NDArray[np.intp]) -> tuple[NDArray[
     if not given:
         return np.zeros(1, np.intp), np.zeros_like(faces)
     first, numbers = _distinct_rows(
-        np.concatenate([faces[..., None], *given], axis=2).reshape(faces.size, -1)
+        np.concatenate([faces[..., None].astype(np.float64), *given], axis=2).reshape(faces.size, -1)
     )
     return first, numbers.reshape(-1, 3)
 
