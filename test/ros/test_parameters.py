@@ -73,6 +73,11 @@ def test_a_misspelt_parameter_is_reported(ros):
     assert "did you mean 'publish_frequency'" in ros.wait_for_log(node, "publish_frequncy")
 
 
+def test_a_body_is_reported_where_other_bodies_is_not_given_at_all(ros):
+    node = ros.start(QUERY, body_tools.DEMO_MODEL, other_body={"shelf": {"model_file": "shelf.body"}})
+    assert "other_bodies does not list 'shelf'" in ros.wait_for_log(node, "shelf")
+
+
 def test_a_body_that_is_not_listed_and_any_other_unused_parameter_are_reported(ros):
     table = {"model_file": str(saved(ros.folder, "table.body", block((1, 1, 1))))}
     bodies = {"table": {**table, "pos": [1.0, 0.0, 0.0]}, "shelf": table}
