@@ -5,7 +5,17 @@ import sys
 
 from benchmarks.timing import PROJECT
 
-BY_DEFAULT = ("fk", "kinematics", "loading", "ik", "collision", "rendering", "streaming", "services")
+BY_DEFAULT = (
+    "fk",
+    "kinematics",
+    "loading",
+    "ik",
+    "collision",
+    "contacts",
+    "rendering",
+    "streaming",
+    "services",
+)
 ON_REQUEST = ("ik_sweep", "large_models", "soak")
 
 

@@ -53,24 +53,46 @@ MUJOCO_ROUND_SHAPES = {Cylinder: mujoco.mjtGeom.mjGEOM_CYLINDER, Capsule: mujoco
 
 
 class MuJoCo:
-    """For a body of primitives. Its own broad phase runs, with the unchecked pairs excluded."""
+    """Its own broad phase runs, with the unchecked pairs excluded. It takes a mesh for its convex hull."""
 
-    def __init__(self, body, pairs):
+    def __init__(self, body, pairs, margin=MUJOCO_MARGIN, floating=False):
         def placement(T):
             return {"pos": T[:3, 3], "quat": np.roll(quaternion_from_rotation(T[:3, :3]), 1)}
 
         spec = mujoco.MjSpec()
+        spec.compiler.degree = False
+        # Limits are for mink to read. MuJoCo itself spends no time on them in the stages that run here.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_FILTERPARENT
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
         parts = {None: spec.worldbody}
         for link in body.links:
             part = parts[link.name] = parts[link.parent].add_body(
-                name=link.name, mass=1, inertia=[1, 1, 1], **placement(link.T_parent_link)
+                name=link.name,
+                mass=max(link.mass, 1e-6),
+                ipos=link.center_of_mass,
+                inertia=[1, 1, 1],
+                explicitinertial=True,
+                **placement(link.T_parent_link),
             )
             if link.is_movable:
-                part.add_joint(name=link.joint_name, axis=link.axis)
-            for shape in link.collision_shapes:
+                part.add_joint(name=link.joint_name, axis=link.axis, range=(link.lower, link.upper))
+            elif floating and link.parent is None:
+                part.add_freejoint()
+            for shape in load_shapes(link.collision_shapes):
                 geometry = shape.geometry
+                if isinstance(geometry, TriangleMesh) or not is_rigid(shape.transform):
+                    mesh = shape.tessellate()
+                    corners = transform_points(shape.transform, mesh.vertices)[mesh.faces].reshape(-1, 3)
+                    vertices, faces = np.unique(corners, axis=0, return_inverse=True)
+                    name = f"mesh{len(spec.meshes)}"
+                    spec.add_mesh(
+                        name=name,
+                        uservert=vertices.ravel(),
+                        userface=faces.ravel(),
+                        inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+                    )
+                    part.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name)
+                    continue
                 if isinstance(geometry, Box):
                     kind, size, T = mujoco.mjtGeom.mjGEOM_BOX, np.array(geometry.size) / 2, shape.transform
                 elif isinstance(geometry, Sphere):
@@ -81,9 +103,13 @@ class MuJoCo:
                 part.add_geom(type=kind, size=size, **placement(T))
         for first, second in set(itertools.combinations(sorted(body.link_names), 2)) - set(pairs):
             spec.add_exclude(bodyname1=first, bodyname2=second)
+        start = time.perf_counter()
         self.model = spec.compile()
+        self.compile_time = time.perf_counter() - start
         self.data = mujoco.MjData(self.model)
-        self.order = [body.joint_index(self.model.joint(index).name) for index in range(self.model.njnt)]
+        self.order = [
+            body.joint_index(self.model.joint(index).name) for index in range(floating, self.model.njnt)
+        ]
         geoms = {
             name: np.flatnonzero(self.model.geom_bodyid == self.model.body(name).id).tolist()
             for name in body.link_names
@@ -91,7 +117,8 @@ class MuJoCo:
         self.geom_pairs = [pair for a, b in pairs for pair in itertools.product(geoms[a], geoms[b])]
 
         self.padded = spec.compile()
-        self.padded.geom_margin[:] = self.padded.body_margin[:] = MUJOCO_MARGIN
+        # MuJoCo adds up the margins of the two shapes.
+        self.padded.geom_margin[:] = self.padded.body_margin[:] = margin / 2
         self.padded_data = mujoco.MjData(self.padded)
         self.collision_ways = {"MuJoCo": self.colliding}
         self.distance_ways = {

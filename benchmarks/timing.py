@@ -19,15 +19,15 @@ def shared(relative):
     return SHARED / relative
 
 
-def interleave(contestants, inputs, rounds=5):
+def interleave(contestants, inputs, rounds=5, clock=time.perf_counter):
     """Seconds that each `name: function(input)` took for each input, taking turns round by round."""
     times = {name: [] for name in contestants}
     for _ in range(rounds):
         for name, function in contestants.items():
             for value in inputs:
-                start = time.perf_counter()
+                start = clock()
                 function(value)
-                times[name].append(time.perf_counter() - start)
+                times[name].append(clock() - start)
     return {name: np.array(values) for name, values in times.items()}
 
 

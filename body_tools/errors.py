@@ -38,6 +38,10 @@ class ModelError(BodyToolsError):
         return type(self), (self.diagnostic.location, self.cause, self.diagnostic.fix)
 
 
+class TimeLimitError(BodyToolsError, TimeoutError):
+    """A query ran out of the time that it was given, so it has no answer."""
+
+
 class InputError(BodyToolsError, ValueError):
     """An argument is invalid: it has the wrong shape, for example, or holds a NaN or a zero quaternion."""
 

@@ -1,10 +1,13 @@
 """Small bodies for the collision tests, and the same shapes as coal sees them."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from model_files import load_model
 from scipy.spatial.transform import Rotation
 
-from body_tools.collision import CollisionChecker
+from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cone, Cylinder, Sphere
 from body_tools.geometry.shapes import Shape
@@ -133,3 +136,11 @@ def random_robot(rng, count=9):
             )
         )
     return body_of(*links)
+
+
+@cache
+def real_checker(model):
+    """A checker of a real robot, without the pairs that touch in its standard pose."""
+    checker = CollisionChecker(load_model(model))
+    touching = checker.colliding(checker.body.standard_pose)
+    return checker.with_rules(CollisionRule("disabled_link_group", pair) for pair in touching)

@@ -7,10 +7,15 @@ cdef extern from *:
     typedef int Int4 __attribute__((vector_size(16)));
     static inline Float4 float4_of(float a, float b, float c, float d) { return (Float4){a, b, c, d}; }
     static inline Float4 float4_abs(Float4 a) { return (Float4)((Int4)a & 0x7fffffff); }
-    static inline Float4 float4_max(Float4 a, Float4 b) {
-        Int4 first = a > b;
-        return (Float4)((first & (Int4)a) | (~first & (Int4)b));
+    static inline Float4 float4_where_above(Float4 a, Float4 b, Float4 yes, Float4 no) {
+        Int4 above = a > b;
+        return (Float4)((above & (Int4)yes) | (~above & (Int4)no));
     }
+    #ifdef __SSE__
+    #define float4_max __builtin_ia32_maxps
+    #else
+    static inline Float4 float4_max(Float4 a, Float4 b) { return float4_where_above(a, b, a, b); }
+    #endif
     static inline Float4 float4_sqrt(Float4 a) {
         for (int i = 0; i < 4; i++) a[i] = __builtin_sqrtf(a[i]);
         return a;
@@ -26,6 +31,7 @@ cdef extern from *:
     ctypedef float Float4
     Float4 float4_of(float a, float b, float c, float d) noexcept nogil
     Float4 float4_abs(Float4 a) noexcept nogil
+    Float4 float4_where_above(Float4 a, Float4 b, Float4 yes, Float4 no) noexcept nogil
     Float4 float4_max(Float4 a, Float4 b) noexcept nogil  # b where either is NaN
     Float4 float4_sqrt(Float4 a) noexcept nogil
     int float4_above(Float4 a, Float4 b) noexcept nogil  # bit i says whether a[i] > b[i]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
 from body_tools.cli.poses import add_root, chosen_root, parse_pose
-from body_tools.collision import CollisionChecker, Proximity
+from body_tools.collision import CollisionChecker, Contact, Proximity, UncheckedContactWarning
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, finite_array
 from body_tools.model.body import Body
@@ -28,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_checker(parser)
     add_pose(parser)
     add_root(parser)
+    parser.add_argument(
+        "--depth", action="store_true", help="say how deep each overlap is, and which way parts it"
+    )
     job = parser.add_mutually_exclusive_group()
     job.add_argument("--margin", type=float, metavar="METRES", help="also list the pairs this close")
     job.add_argument("--first", action="store_true", help="stop at the first colliding pair")
@@ -43,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     checker = chosen_checker(arguments)
     q, T_world_root = chosen_pose(checker.body, arguments), chosen_root(arguments)
+    if arguments.depth and (arguments.first or arguments.poses or arguments.to or arguments.to_root):
+        raise InputError("--depth is for one pose, and does not go with --first, --poses, --to or --to-root")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UncheckedContactWarning)
+        checker.first_collision(q, T_world_root)
+    notes = [str(warning.message) for warning in caught]
+    for note in notes:
+        print(f"warning: {note}", file=sys.stderr)
     if arguments.to or arguments.to_root is not None:
         result, lines = _check_motion(checker, q, T_world_root, arguments)
     elif arguments.poses is not None:
@@ -55,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not checked:
         print("warning: no pair is checked, so nothing can collide", file=sys.stderr)
     if arguments.json:
-        print_json({**result, "checked_pairs": checked})
+        print_json({**result, "checked_pairs": checked, "warnings": [*checker.warnings, *notes]})
     else:
         print(*lines, f"checked pairs: {checked}", sep="\n")
     return int(result["collides"])
@@ -75,6 +87,11 @@ def _check_pose(
         result["nearest"] = nearest._asdict() if nearest else None
         if nearest and not pairs:
             lines.append(f"nearest: {_describe(nearest)}")
+        contacts = checker.contacts(q, arguments.margin or 0, T_world_root)
+        result["contacts"] = [contact._asdict() for contact in contacts]
+        lines += [
+            _describe_overlap(contact) for contact in contacts if arguments.depth and contact.distance <= 0
+        ]
     if arguments.margin is not None:
         near = checker.within(q, arguments.margin, T_world_root)
         result["within"] = [found._asdict() for found in near]
@@ -127,6 +144,11 @@ def _read_poses(name: str, body: Body) -> dict[int, Array]:
 def _describe(found: Proximity) -> str:
     points = f"[{format_numbers(found.first_point)}] to [{format_numbers(found.second_point)}]"
     return f"{found.first}  {found.second}  {found.distance:.6f} m, from {points}"
+
+
+def _describe_overlap(found: Contact) -> str:
+    way = f"moving {found.second} along [{format_numbers(found.normal)}] parts them"
+    return f"depth: {found.first}  {found.second}  {abs(found.distance):.6f} m; {way}"
 
 
 def _pose(text: str | None, option: str) -> Array | None:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from body_tools.errors import InputError, ModelError
 from body_tools.geometry.proximity.obb_tree import OBBTree
+from body_tools.geometry.proximity.patches import add_patches
 from body_tools.geometry.proximity.pieces import build_obb_tree
 from body_tools.geometry.shapes import MeshFile, load_shapes
 from body_tools.model.parts import Link
@@ -34,3 +35,10 @@ def obb_trees_of(links: Sequence[Link]) -> list[OBBTree | None]:
                         cause = f"a collision shape of link '{link.name}' cannot be used: {error}"
                         raise ModelError(link.location, cause) from None
     return [_built[link] for link in links]
+
+
+def add_patches_to(trees: Sequence[OBBTree]) -> None:
+    """Give the trees the hulls that contacts and motions need. Other queries never pay for them."""
+    with _building:
+        for tree in trees:
+            add_patches(tree)

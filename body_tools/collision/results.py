@@ -31,6 +31,33 @@ class Proximity(NamedTuple):
         return self.first, self.second
 
 
+class Contact(NamedTuple):
+    """How near two links are, or how deeply they overlap, and which way parts them.
+
+    In the world, `second_point` is `first_point + distance * normal`.
+
+    Attributes:
+        first: One link's name.
+        second: The other link's name.
+        distance: The signed distance in metres, which is negative where the links overlap.
+        first_point: The point of `first` that is nearest to `second`, or deepest in it, of shape (3,).
+        second_point: The same point of `second`.
+        normal: The unit direction, of shape (3,), along which moving `second` parts the two.
+    """
+
+    first: str
+    second: str
+    distance: float
+    first_point: Array
+    second_point: Array
+    normal: Array
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        """The two names, as `(first, second)`."""
+        return self.first, self.second
+
+
 class MotionContact(NamedTuple):
     """The first contact along a motion: two links that come within the tolerance of each other.
 

@@ -14,6 +14,7 @@ from body_tools.geometry.mesh import TriangleMesh
 from body_tools.model.additional import CollisionRule, RuleKind
 from body_tools.model.body import Body
 from body_tools.model.parts import Link
+from body_tools.model.visual_collision import is_only_visual
 
 Pair = tuple[str, str]
 
@@ -55,6 +56,8 @@ class PairRules:
         disabled_links: The names of the links that a rule takes out of every pair.
         static_links: The names of the links that only fixed joints join to the world. Two of them are never
             checked against each other.
+        only_visual_links: The names of the links that have visual shapes but no collision shapes, and that
+            no rule disables. They never collide, which is seldom what their owner wants.
 
     Raises:
         InputError: An argument or an extra rule is invalid, or more than 3000 links have collision shapes.
@@ -96,6 +99,9 @@ class PairRules:
         self._disabled_by = self._find_disabled_links()
         self.active_links = tuple(sorted(self._shaped - self._disabled_by.keys()))
         self.disabled_links = tuple(name for name in body.link_names if name in self._disabled_by)
+        self.only_visual_links = tuple(
+            link.name for link in body.links if is_only_visual(link) and link.name not in self._disabled_by
+        )
         self.static_links = tuple(name for name in body.link_names if name in self._static)
 
     @property
@@ -176,7 +182,10 @@ class PairRules:
         """
         self.body.link_index(name)
         if name not in self._shaped:
-            return PairVerdict(False, f"'{name}' has no collision shape")
+            advice = "; collision_from_visual would use its visual shapes" * is_only_visual(
+                self.body.link(name)
+            )
+            return PairVerdict(False, f"'{name}' has no collision shape{advice}")
         if rule := self._disabled_by.get(name):
             return PairVerdict(False, f"'{name}' is disabled by {self.describe(rule)}", rule)
         return None

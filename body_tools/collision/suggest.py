@@ -56,7 +56,7 @@ def suggest_rules(
     over 0.2 m.
 
     Args:
-        checker: The checker whose pairs are tested. Its other bodies are left out.
+        checker: The checker whose pairs are tested. Its other bodies and held objects are left out.
         samples: The number of random poses, at least 1.
         seed: The seed of the random numbers, 0 or more. The same seed gives the same result.
         progress: A function that is called after each batch, with the number of poses in that batch.
@@ -71,7 +71,7 @@ def suggest_rules(
     for what, value, least in (("samples", samples, 1), ("seed", seed, 0)):
         if not isinstance(value, int | np.integer) or value < least:
             raise InputError(f"{what} must be a whole number from {least}, not {value!r}")
-    for name in checker.other_bodies:
+    for name in (*checker.other_bodies, *checker.attached):
         checker = checker.without_body(name)
     body, pairs = checker.body, checker.pairs
     standard = checker.batch_colliding([body.standard_pose])[0]

@@ -22,10 +22,11 @@ from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import ORIGIN, frozen
 from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
 from body_tools.model.parts import Link
+from body_tools.model.visual_collision import with_collision_from_visual
 
 ACTED_ON = key_set(
     "standard_pose* link_group* foot_links* default_ik_setup|defaultIKsetup "
-    "collision_detection_rules collisionDetection"
+    "collision_detection_rules collisionDetection collision_from_visual"
 )
 # The others are read by parts of Choreonoid that body_tools has no counterpart of.
 ADDITIONAL_KEYS = ACTED_ON | key_set(
@@ -37,11 +38,14 @@ _FOOT_KEYS = key_set("link sole_center* home_cop* toe_offset knee_pitch_joint*")
 _GROUP_KEYS = key_set("name links")
 
 
-def read_additional(draft: Draft, report: Report) -> AdditionalInfo:
-    """Check the draft's additional information against its links, and convert its angles to radians."""
+def read_additional(draft: Draft, report: Report) -> tuple[Listing[Link], AdditionalInfo]:
+    """Check the draft's additional information against its links, and convert its angles to radians.
+
+    Returns the links too, since `collision_from_visual` changes them.
+    """
     acted_on = {key: value for key, value in draft.info.items() if key in ACTED_ON}
     if not acted_on:
-        return AdditionalInfo(values=draft.info)
+        return draft.links, AdditionalInfo(values=draft.info)
     root = draft.links[0].location
     origin = Origin(Location(root.file if root else draft.name), draft.info_origins)
     info = as_node(acted_on, origin, report).as_mapping("the additional information")
@@ -52,7 +56,7 @@ def read_additional(draft: Draft, report: Report) -> AdditionalInfo:
     if pose is not None:
         with report:
             standard_pose = _read_standard_pose(pose, draft.links, draft.angle_unit)
-    return AdditionalInfo(
+    return _with_visual_shapes_solid(info.get("collision_from_visual"), draft.links, names), AdditionalInfo(
         values=draft.info,
         standard_pose=standard_pose,
         link_group=None if groups is None else _read_group("Whole Body", groups, names),
@@ -66,6 +70,16 @@ def split_info(top: Mapping, own_keys: Collection[str] = ()) -> tuple[dict[str, 
     """Return a Draft's `info` and `info_origins` for the keys of a YAML mapping, apart from `own_keys`."""
     info = top.plain_without(own_keys)
     return info, {key: origin_of(top.entries[key], top.keys[key]) for key in info if key in ACTED_ON}
+
+
+def _with_visual_shapes_solid(node: Node | None, links: Listing[Link], names: LinkNames) -> Listing[Link]:
+    if isinstance(node, Sequence):
+        return with_collision_from_visual(links, set(names.many(node, "collision_from_visual")))
+    if isinstance(node, Scalar) and node.text == "all":
+        return with_collision_from_visual(links, None)
+    if node is not None:
+        names.complain(node, f"collision_from_visual is {node.describe()}", "write a list of links, or all")
+    return links
 
 
 def _read_standard_pose(node: Sequence, links: Listing[Link], angle_unit: float) -> dict[str, float]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from body_tools.collision.rules import PairRules
 from body_tools.diagnostics import Diagnostic, Location
-from body_tools.errors import ModelError
+from body_tools.errors import InputError, ModelError
 from body_tools.formats.loader import load_with_report
 from body_tools.formats.mesh_library import MeshLibrary
 from body_tools.formats.reading.report import Report
@@ -18,6 +20,7 @@ from body_tools.geometry.transforms import Array
 from body_tools.kinematics.balance.soles import Sole
 from body_tools.model.body import Body
 from body_tools.model.parts import Link
+from body_tools.model.visual_collision import ONLY_VISUAL_ADVICE, describe_only_visual
 
 # Inertia is often written with three digits, and a flat plate lies right on the bound.
 _INERTIA_ROUNDING = 1e-2
@@ -45,6 +48,7 @@ def inspect_model(path: str | os.PathLike[str]) -> Findings:
         report.diagnostics |= dict.fromkeys(body.warnings)
         with np.errstate(all="ignore"):
             _inspect_meshes(body, report)
+            _inspect_collision_shapes(body, report)
             for link in body.links:
                 _inspect_inertia(link, report)
             # After an error, the pose is made of stand-in values.
@@ -68,6 +72,14 @@ def _inspect_meshes(body: Body, report: Report) -> None:
             report.warn(fault.location, fault.cause, fault.fix or "export the mesh again")
         if isinstance(mesh.reader, MeshLibrary):
             report.diagnostics |= mesh.reader.report.diagnostics
+
+
+def _inspect_collision_shapes(body: Body, report: Report) -> None:
+    """Name the links that can be seen but never collide. A rule that disables one says that this is meant."""
+    # With too many links for a checker, there is no query to mislead.
+    with suppress(InputError):
+        if names := PairRules(body).only_visual_links:
+            report.warn(body.link(names[0]).location, describe_only_visual(names), ONLY_VISUAL_ADVICE)
 
 
 def _inspect_inertia(link: Link, report: Report) -> None:

@@ -127,7 +127,8 @@ def _read_and_build(read: Callable[[Context], Draft], report: Report, path: Path
 def build_body(draft: Draft, report: Report, path: Path | None = None) -> Body:
     """Validate a draft of any format, and make a Body of it that carries the report's warnings."""
     draft = replace(draft, links=validate(draft, report))
-    parts = draft.links, draft.devices, draft.extra_joints, read_additional(draft, report)
+    links, additional = read_additional(draft, report)
+    parts = links, draft.devices, draft.extra_joints, additional
     try:
         return Body(draft.name, *parts, report.diagnostics, path, draft.urdf, draft.urdf_directory)
     except InputError as error:

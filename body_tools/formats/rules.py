@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import cast, get_args
 
 from body_tools.diagnostics import Location, describe_choices
@@ -52,7 +52,9 @@ class LinkNames:
         return tuple(name for item in node.items if (name := self.one(item, key)) is not None)
 
 
-def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple[CollisionRule, ...]:
+def parse_collision_rules(
+    text: str, body: Body, source: str = "rules", other_links: Iterable[str] = ()
+) -> tuple[CollisionRule, ...]:
     """Parse collision rules from YAML text, for use with `CollisionChecker`.
 
     Args:
@@ -60,6 +62,7 @@ def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple
             mapping that holds such a list under `collision_detection_rules`.
         body: The model whose links the rules name.
         source: What error messages call the text, in place of a file name.
+        other_links: Further names that the rules may use, such as a checker's `link_names`.
 
     Returns:
         The rules in the order in which they apply. Blank text gives an empty tuple.
@@ -78,7 +81,9 @@ def parse_collision_rules(text: str, body: Body, source: str = "rules") -> tuple
     if not isinstance(node, Sequence):
         fix = "for example: [{disabled_link_group: [A, B]}]"
         raise node.error(f"collision rules must be a list, not {node.describe()}", fix)
-    rules = _read_list(node, LinkNames(body.links, strict=True))
+    names = LinkNames(body.links, strict=True)
+    names.valid.update(dict.fromkeys(other_links))
+    rules = _read_list(node, names)
     for warning in report.diagnostics:
         raise ModelError(warning.location, warning.cause, warning.fix)
     return rules

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from body_tools import InputError
 from body_tools.collision import CollisionChecker
+from body_tools.errors import TimeLimitError
 from body_tools.geometry.primitives import Box, Cylinder, Sphere
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import rotation_from_axis_angle, transform
@@ -74,6 +75,9 @@ def test_an_endless_motion_is_refused():
     checker = checker.with_body("brake", loose(Cylinder(1, 1)), transform((2.001, 0, 0)))
     with pytest.raises(InputError, match="split it"):
         checker.motion_collision([0], [1e300])
+    with pytest.raises(TimeLimitError, match=r"within the time limit of 0\.01 s"):
+        checker.motion_collision([0], [1e4], time_limit=0.01)
+    assert checker.motion_collision([0], [10], time_limit=60) is None
 
 
 @pytest.mark.parametrize("seed", range(6))

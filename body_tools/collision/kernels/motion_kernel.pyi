@@ -11,5 +11,6 @@ def first_contact(
     T_end: ArrayLike | None,
     T_world_others: Array,
     tolerance: float,
+    time_limit: float,
 ) -> tuple[str, str, float] | None:
-    """The first pair to come within `tolerance`, and the fraction of the motion at which it does."""
+    """Return the first pair to come within `tolerance`, and the fraction of the motion at which it does."""

@@ -1,27 +1,21 @@
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from body_tools.geometry.proximity.obb_tree import OBBTree
+from body_tools.collision.kernels.link_sets import LinkSet
 from body_tools.geometry.transforms import Array
 from body_tools.model.tree_kernel import KinematicTree
 
 _Found = tuple[str, str, float, Array, Array]
 
 class PairTable:
-    """`T_world_others` is always a C-ordered (other_count, 4, 4) array of the other bodies' links."""
+    """`T_world_others` is always a C-ordered (links, 4, 4) array, for the sets that are not carried."""
 
-    def __init__(
-        self,
-        robot: KinematicTree,
-        other_count: int,
-        trees: Sequence[OBBTree],
-        links: Sequence[int],
-        pairs: ArrayLike,
-        names: list[tuple[str, str]],
-    ) -> None:
-        """`pairs` index `trees`. `links` count the robot's links and then the others'."""
+    kept: NDArray[np.uint8]
+    """Whether each of the given pairs is in the table. One with a link that has no triangles is not."""
+    def __init__(self, robot: KinematicTree, sets: list[LinkSet], indices: NDArray[np.intc]) -> None:
+        """`robot` has the links of every carried set, in order. Reads meshes, and may raise ModelError."""
+    def add_patches(self) -> None:
+        """Build what contacts and motions need of the meshes, unless that has been done."""
     def colliding(
         self, q: ArrayLike, T_world_root: ArrayLike | None, T_world_others: Array, most: int
     ) -> list[tuple[str, str]]:

@@ -9,7 +9,8 @@ from body_tools._native.arrays cimport (
     allocate, bytes_of, dimensions_of, doubles_of, ints_of, new_doubles, shape_of,
 )
 from body_tools._native.pose cimport transform_point
-from body_tools._native.vector cimport Vector, dot, plus_scaled, scaled, store_vector, vector_at
+from body_tools._native.vector cimport dot, plus_scaled, scaled, store_vector, vector_at
+from body_tools.collision.kernels.link_sets cimport LinkSet
 from body_tools.collision.kernels.workspace cimport (
     Bounds, Candidate, arrange, close_workspace, find_candidates, find_colliding, find_nearest, measure_pair,
 )
@@ -18,6 +19,7 @@ from body_tools.geometry.proximity.obb_tree cimport OBBTree
 
 import numpy as np
 
+from body_tools.collision.meshes import add_patches_to, obb_trees_of
 from body_tools.errors import InputError
 from body_tools.geometry.proximity.pieces import LARGEST_COORDINATE
 from body_tools.parallel import run_in_slices
@@ -27,15 +29,52 @@ cdef float FARTHEST = LARGEST_COORDINATE
 
 
 cdef class PairTable:
-    def __cinit__(self, KinematicTree robot not None, int other_count, trees, links, pairs, list names):
-        indices = np.array(pairs, dtype=np.intc, order="C").reshape(len(names), 2)
-        self.owners = [indices, tuple(trees)]
-        cdef Solid* solids = <Solid*>allocate(self.owners, len(links), sizeof(Solid))
-        for index, link in enumerate(links):
-            solids[index].tree, solids[index].link = &(<OBBTree?>trees[index]).tree, link
-        self.robot, self.other_count, self.names = robot, other_count, names
-        self.solids, self.solid_count = solids, len(links)
-        self.pairs, self.pair_count = <const SolidPair*>ints_of(indices), len(names)
+    def __cinit__(self, KinematicTree robot not None, list sets, indices):
+        cdef LinkSet links
+        cdef const int* ends = ints_of(indices)
+        cdef int row, index, first, second, start = 0, carried = 0
+        self.robot, self.owners, self.names, self.sets = robot, [], [], sets
+        for links in sets:
+            start += links.count
+        # At first this says which links are in a pair, and then it has 1 + the solid of each, or 0.
+        cdef int* solid_of = <int*>allocate(self.owners, start, sizeof(int))
+        cdef Solid* solids = <Solid*>allocate(self.owners, start, sizeof(Solid))
+        for index in range(indices.size):
+            solid_of[ends[index]] = True
+        load_trees(sets, solid_of)
+        start = 0
+        for links in sets:
+            first = carried if links.is_carried else robot.link_count + self.other_count
+            for row in range(links.count):
+                if solid_of[start + row] and links.active[row].tree:
+                    solids[self.solid_count] = Solid(links.active[row].tree, first + links.active[row].link)
+                    self.names.append(links.names[row])
+                    self.solid_count += 1
+                    solid_of[start + row] = self.solid_count
+                else:
+                    solid_of[start + row] = 0
+            start += links.count
+            carried += links.link_count if links.is_carried else 0
+            self.other_count += 0 if links.is_carried else links.link_count
+        assert carried == robot.link_count
+        self.kept = np.zeros(len(indices), np.uint8)
+        cdef uint8_t* kept = bytes_of(self.kept)
+        cdef SolidPair* pairs = <SolidPair*>allocate(self.owners, len(indices), sizeof(SolidPair))
+        for index in range(len(indices)):
+            first, second = solid_of[ends[2 * index]], solid_of[ends[2 * index + 1]]
+            if first and second:
+                pairs[self.pair_count], kept[index] = SolidPair(first - 1, second - 1), True
+                self.pair_count += 1
+        self.solids, self.pairs = solids, pairs
+
+    cpdef add_patches(self):
+        cdef LinkSet links
+        if not self.has_patches:
+            add_patches_to([tree for links in self.sets for tree in links.trees])
+            self.has_patches = True
+
+    cdef tuple pair_names(self, int pair):
+        return self.names[self.pairs[pair].first], self.names[self.pairs[pair].second]
 
     cdef object one_pose(self, object q):
         pose = self.robot.check(q)
@@ -82,7 +121,7 @@ cdef class PairTable:
             with nogil:
                 arrange(&workspace, values, &root)
                 count = find_colliding(&workspace, most)
-            return [self.names[workspace.candidates[index].pair] for index in range(count)]
+            return [self.pair_names(workspace.candidates[index].pair) for index in range(count)]
         finally:
             close_workspace(&workspace)
 
@@ -98,7 +137,7 @@ cdef class PairTable:
             with nogil:
                 arrange(&workspace, values, &root)
                 pair = find_nearest(&workspace, &found)
-            return None if pair < 0 else describe(&workspace, pair, self.names[pair], &found)
+            return None if pair < 0 else describe(&workspace, pair, self.pair_names(pair), &found)
         finally:
             close_workspace(&workspace)
 
@@ -123,7 +162,7 @@ cdef class PairTable:
             for index in range(count):
                 if found[index].distance < INFINITY:
                     pair = workspace.candidates[index].pair
-                    results.append(describe(&workspace, pair, self.names[pair], &found[index]))
+                    results.append(describe(&workspace, pair, self.pair_names(pair), &found[index]))
             return results
         finally:
             free(found)
@@ -162,6 +201,23 @@ cdef class PairTable:
             close_workspace(&workspace)
 
         run_in_slices(fill, len(poses), POSES_WORTH_A_THREAD, threads)
+
+
+cdef int load_trees(list sets, const int* is_used) except -1:
+    """Give each link that is in a pair its OBB tree, unless it has it. Raises ModelError."""
+    cdef LinkSet links
+    cdef int row, start = 0
+    cdef list wanted = []
+    for links in sets:
+        for row in range(links.count):
+            if is_used[start + row] and not links.active[row].is_loaded:
+                wanted.append((links, row))
+        start += links.count
+    for (links, row), tree in zip(wanted, obb_trees_of([links.links[row] for links, row in wanted])):
+        links.trees += [] if tree is None else [tree]
+        links.active[row].tree = NULL if tree is None else &(<OBBTree?>tree).tree
+        links.active[row].is_loaded = True
+    return 0
 
 
 cdef inline Pose orthonormalised(const Pose* pose) noexcept nogil:

@@ -5,7 +5,7 @@ from body_tools.geometry.proximity.distance cimport Separation
 from body_tools.geometry.proximity.obb_tree cimport Tree
 
 
-# A link with geometry. `link` counts the robot's links and then those of the other bodies.
+# A link with geometry. `link` counts the robot's links, those that it holds, and then all the others.
 ctypedef struct Solid:
     const Tree* tree
     int link
@@ -48,9 +48,18 @@ cdef void arrange(Workspace* workspace, const double* q, const Pose* T_world_roo
 cdef void measure_pair(
     const Workspace* workspace, int pair, double cutoff, double effort, Separation* out
 ) noexcept nogil
+cdef void relate(
+    const Workspace* workspace, int pair, const Tree** trees, Pose* T_first_second
+) noexcept nogil
 cdef int find_candidates(Workspace* workspace, double margin) noexcept nogil
 cdef int find_colliding(Workspace* workspace, int most) noexcept nogil
 cdef int find_nearest(Workspace* workspace, Separation* best) noexcept nogil
+
+
+cdef inline bint has_mesh(const Workspace* workspace, int pair) noexcept nogil:
+    cdef const Solid* solids = workspace.solids
+    cdef SolidPair ends = workspace.pairs[pair]
+    return solids[ends.first].tree.triangle_count or solids[ends.second].tree.triangle_count
 
 
 cdef inline Float4 axis_gaps(const Bounds* bounds, SolidPair pair) noexcept nogil:
@@ -60,7 +69,7 @@ cdef inline Float4 axis_gaps(const Bounds* bounds, SolidPair pair) noexcept nogi
 
 
 cdef inline double squared_gap(const Workspace* workspace, int pair) noexcept nogil:
-    """A lower bound on the pair's squared distance."""
+    """Return a lower bound on the pair's squared distance."""
     cdef Float4 gaps = float4_max(axis_gaps(workspace.bounds, workspace.pairs[pair]), float4_all(0))
     cdef double x = lane(gaps, 0), y = lane(gaps, 1), z = lane(gaps, 2)
     return x * x + y * y + z * z

@@ -46,7 +46,7 @@ cdef inline Float4 as_float4(Vector value) noexcept nogil:
     return float4_of(value.x, value.y, value.z, 0)
 
 
-cdef inline void relate(
+cdef void relate(
     const Workspace* workspace, int pair, const Tree** trees, Pose* T_first_second
 ) noexcept nogil:
     cdef const Solid* first = &workspace.solids[workspace.pairs[pair].first]

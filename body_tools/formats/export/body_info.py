@@ -62,7 +62,7 @@ def _read_back(keys: Keys, name: str, body: Body, angle_unit: float) -> Addition
     try:
         info, origins = split_info(as_read(chosen))
         draft = Draft(body.name, body.links, info=info, info_origins=origins, angle_unit=angle_unit)
-        return read_additional(draft, Report())
+        return read_additional(draft, Report())[1]
     except ModelError:
         return AdditionalInfo()
 

@@ -2,6 +2,7 @@
 
 from libc.math cimport copysign, sqrt
 
+from body_tools._native.float4 cimport Float4, float4_all, float4_max, float4_where_above, lane
 from body_tools._native.pose cimport Pose, rotate, transform_point
 from body_tools._native.vector cimport Vector, dot, minus, plus, plus_scaled
 
@@ -13,6 +14,12 @@ cdef enum ConvexKind:
     CONE  # the apex is at origin + v
     SEGMENT  # from origin - v to origin + v; with a radius, a sphere or a capsule
     STRETCHED_BALL  # a ball drawn out by `stretch` * v each way: a sphere or capsule under any scale
+    POINT_HULL  # the convex hull of `points`
+
+
+# Four points side by side.
+ctypedef struct PointBlock:
+    Float4 x, y, z
 
 
 # A shape of unit size, mapped so that its X, Y and Z axes become u, v and w, and then grown by `radius`.
@@ -23,6 +30,8 @@ ctypedef struct Convex:
     Vector w
     double radius
     double stretch
+    const PointBlock* points
+    int block_count
     int kind
 
 
@@ -32,7 +41,7 @@ cdef inline double touching_distance() noexcept nogil:
 
 
 cdef inline void make_triangle(const Vector* corners, Convex* out) noexcept nogil:
-    out.kind, out.radius, out.stretch = TRIANGLE, 0, 0
+    out.kind, out.radius, out.stretch, out.points, out.block_count = TRIANGLE, 0, 0, NULL, 0
     out.origin = corners[0]
     out.u = minus(corners[1], corners[0])
     out.v = Vector(0, 0, 0)
@@ -53,8 +62,25 @@ cdef inline Vector inner_point(const Convex* shape) noexcept nogil:
     return shape.origin
 
 
+cdef inline Vector farthest_point(const PointBlock* points, int count, Vector direction) noexcept nogil:
+    """Return the point that is farthest in `direction`, as judged in single precision."""
+    cdef Float4 x = float4_all(direction.x), y = float4_all(direction.y), z = float4_all(direction.z)
+    cdef Float4 best = points.x * x + points.y * y + points.z * z, heights
+    cdef Float4 best_block = float4_all(0), block = best_block
+    cdef int index, slot = 0
+    for index in range(1, count):
+        heights = points[index].x * x + points[index].y * y + points[index].z * z
+        block = block + float4_all(1)
+        best_block = float4_max(float4_where_above(heights, best, block, float4_all(0)), best_block)
+        best = float4_max(heights, best)
+    for index in range(1, 4):
+        slot = index if lane(best, index) > lane(best, slot) else slot
+    points += <int>lane(best_block, slot)
+    return Vector(lane(points.x, slot), lane(points.y, slot), lane(points.z, slot))
+
+
 cdef inline Vector support(const Convex* shape, Vector direction) noexcept nogil:
-    """A point of the shape that is farthest in `direction`, leaving out its radius."""
+    """Return a point of the shape that is farthest in `direction`, leaving out its radius."""
     cdef double u = dot(shape.u, direction), w = dot(shape.w, direction), v, size
     cdef Vector point = shape.origin
     if shape.kind == TRIANGLE:
@@ -65,6 +91,9 @@ cdef inline Vector support(const Convex* shape, Vector direction) noexcept nogil
         return plus_scaled(point, shape.v, copysign(1, v))
     if shape.kind == BOX:
         u, v, w = copysign(1, u), copysign(1, v), copysign(1, w)
+    elif shape.kind == POINT_HULL:
+        point = farthest_point(shape.points, shape.block_count, Vector(u, v, w))
+        u, v, w, point = point.x, point.y, point.z, shape.origin
     elif shape.kind == STRETCHED_BALL:
         size = sqrt(u * u + v * v + w * w)
         if size > 0:

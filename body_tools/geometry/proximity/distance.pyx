@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 
 from body_tools._native.float4 cimport Float4, float4_above, float4_all, lane, lowest_bit
-from body_tools._native.pose cimport invert, origin_of, transform_point
+from body_tools._native.pose cimport invert, origin_of, to_local, transform_point
 from body_tools._native.vector cimport Vector, length
 from body_tools.geometry.proximity.box_gaps cimport Columns, box_gaps, store_columns
 from body_tools.geometry.proximity.convex cimport Convex, place_convex, touching_distance
@@ -74,11 +74,9 @@ cdef void measure(
     if gap > search.cutoff:
         out.at_least = gap
         return
-    invert(T_first_second, &T_second_first)
-    if gap <= 0 and find_enclosed_primitive(first, second, T_first_second, &T_second_first, out.points):
-        out.distance = out.at_least = 0
-        out.points[1] = out.points[0]
+    if gap <= 0 and find_enclosed_primitive(first, second, T_first_second, out):
         return
+    invert(T_first_second, &T_second_first)
     search.first, search.second, search.T_first_second = first, second, T_first_second
     search.effort, search.result = min(effort, 1 - 1e-5) if search.least_gap > FAR_APART else effort, out
     store_columns(&search.to_second, &T_second_first)
@@ -136,24 +134,30 @@ cdef void measure_pieces(Search* search, int first_piece, int second_piece) noex
     cdef double distance = convex_distance(&first, &second, search.cutoff, points)
     if distance <= search.cutoff:
         result.distance, result.points[0], result.points[1] = distance, points[0], points[1]
+        result.pieces[0], result.pieces[1] = first_piece, second_piece
         # Going a little below it spares the many ties between parallel faces.
         search.cutoff = max(distance * search.effort - touching_distance(), touching_distance())
 
 
 cdef bint find_enclosed_primitive(
-    const Tree* first, const Tree* second, const Pose* T_first_second, const Pose* T_second_first,
-    Vector* point,
+    const Tree* first, const Tree* second, const Pose* T_first_second, Separation* out
 ) noexcept nogil:
-    """Whether the centre of a primitive of one tree is inside a closed mesh of the other."""
+    """If a primitive's centre is inside a closed mesh of the other tree, describe that and return True."""
+    cdef Vector point
     cdef int index
-    if first.closed_count:
-        for index in range(second.primitive_count):
-            point[0] = transform_point(T_first_second, second.primitives[index].origin)
-            if encloses(first, point[0]):
-                return True
-    if second.closed_count:
-        for index in range(first.primitive_count):
-            point[0] = first.primitives[index].origin
-            if encloses(second, transform_point(T_second_first, point[0])):
-                return True
+    for index in range(second.primitive_count if first.closed_count else 0):
+        point = transform_point(T_first_second, second.primitives[index].origin)
+        if encloses(first, point):
+            return touch_at(point, out)
+    for index in range(first.primitive_count if second.closed_count else 0):
+        point = first.primitives[index].origin
+        if encloses(second, to_local(T_first_second, point)):
+            return touch_at(point, out)
     return False
+
+
+cdef inline bint touch_at(Vector point, Separation* out) noexcept nogil:
+    out.distance = out.at_least = 0
+    out.points[0] = out.points[1] = point
+    out.pieces[0] = out.pieces[1] = -1
+    return True

@@ -57,7 +57,7 @@ cdef class OBBTree:
         cdef Node* fewer = <Node*>realloc(tree.nodes, count * sizeof(Node))
         if fewer != NULL:
             tree.nodes = fewer
-        tree.box = whole.box
+        tree.box, tree.node_count = whole.box, count
         cdef const OrientedBox* box = &tree.box
         cdef double squared = 0
         for i in range(3):

@@ -75,16 +75,18 @@ class Balance:
 
     Args:
         body: The model.
+        checker: A checker of that body. The mass of the objects that it holds counts in the centre of mass,
+            and `avoid_collisions=True` uses its pairs.
 
     Raises:
-        IKError: The body has no feet.
+        IKError: The body has no feet, or the checker is for another body.
 
     Attributes:
         feet: The foot links' names, in the file's order.
         required_joints: The joints whose values the answers depend on.
     """
 
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, checker: CollisionChecker | None = None) -> None:
         if not isinstance(body, Body):
             raise IKError(f"balance needs a Body, which body_tools.load makes, not {body!r}")
         if not body.feet:
@@ -98,7 +100,8 @@ class Balance:
         carrying = joints_above(body, [link.name for link in body.links if link.mass])
         required = {*carrying, *self._legs.required_joints}
         self.required_joints = tuple(name for name in body.joint_names if name in required)
-        self._checker = CheckerChoice(body)
+        self._checker = CheckerChoice(body, checker)
+        self._loaded = body if checker is None else checker.body_with_attached
 
     def __repr__(self) -> str:
         return f"<Balance of {self.body.name!r} on {', '.join(self.feet)}>"
@@ -182,6 +185,7 @@ class Balance:
             feet: The foot or feet that support the body. By default they are those on the floor.
             max_joint_step: Fail rather than move a joint farther than this from `q`, in radians or metres.
             avoid_collisions: True to fail if the new pose collides in the body's own pairs, or a checker.
+                The mass of the objects that such a checker holds counts in the centre of mass.
 
         Returns:
             The new pose. After a failure it is the nearest pose reached, with the feet still in place if
@@ -196,7 +200,7 @@ class Balance:
         limit, checker = _step_limit(max_joint_step), self._checker(avoid_collisions)
         targets = T_world_links[[sole.link for sole in self._soles.values()]]
         best = self._move_legs(targets, pose, root)
-        miss = goal - self._center_of_mass(best.q, root)[:2]
+        miss = goal - self._center_of_mass(best.q, root, checker)[:2]
         # The feet stay, so the centre of mass moves less than the root, and each round falls short.
         reason, iterations, fraction = Reason.ITERATION_LIMIT, best.iterations, 1.0
         for _ in range(_MOST_ROUNDS):
@@ -210,7 +214,7 @@ class Balance:
             shifted[:2, 3] += fraction * miss / max(1.0, math.hypot(*miss))
             trial = self._move_legs(targets, best.q, shifted)
             iterations += trial.iterations
-            left = goal - self._center_of_mass(trial.q, shifted)[:2]
+            left = goal - self._center_of_mass(trial.q, shifted, checker)[:2]
             if trial.success and math.hypot(*left) < math.hypot(*miss):
                 best, miss = trial, left
             else:
@@ -281,9 +285,13 @@ class Balance:
         pose, root = self._legs.complete_seed(q), self._legs._kernel.check_root(T_world_root)
         return pose, self.body.T_world_root if root is None else root
 
-    def _center_of_mass(self, q: Array, T_world_root: Array) -> Array:
+    def _center_of_mass(
+        self, q: Array, T_world_root: Array, checker: CollisionChecker | None = None
+    ) -> Array:
         try:
-            return self.body.center_of_mass(q, T_world_root)
+            return (self._loaded if checker is None else checker.body_with_attached).center_of_mass(
+                q, T_world_root
+            )
         except InputError as error:
             raise IKError(str(error)) from None
 

@@ -26,8 +26,10 @@ _SAME_BRANCH = 0.25
 class CheckerChoice:
     """Turns an `avoid_collisions` argument into a checker. The body's own is made on first need."""
 
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, own: CollisionChecker | None = None) -> None:
         self._body = body
+        if own is not None:
+            self._own = self._checked(own)
 
     @cached_property
     def _own(self) -> CollisionChecker:
@@ -36,6 +38,9 @@ class CheckerChoice:
     def __call__(self, avoid_collisions: bool | CollisionChecker | None) -> CollisionChecker | None:
         if isinstance(avoid_collisions, bool | np.bool_ | None):
             return self._own if avoid_collisions else None
+        return self._checked(avoid_collisions)
+
+    def _checked(self, avoid_collisions: CollisionChecker) -> CollisionChecker:
         if not isinstance(avoid_collisions, CollisionChecker):
             raise IKError(
                 f"avoid_collisions takes True, False or a CollisionChecker, not {avoid_collisions!r}"

@@ -1,8 +1,7 @@
 # The tables and the working state that the parts of the IK kernel share.
 
 from libc.string cimport memcpy
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
-
+from body_tools._native.clock cimport now
 from body_tools._native.joint cimport Joint
 from body_tools._native.pose cimport Pose
 from body_tools._native.vector cimport Vector
@@ -141,12 +140,6 @@ ctypedef struct Workspace:
     double deadline
     int stopped  # the limit that ended the search, or 0
     unsigned long long random
-
-
-cdef inline double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
 
 
 cdef inline const JointRange* range_of(const Workspace* work, int value) noexcept nogil:

@@ -5,13 +5,14 @@ from libc.math cimport INFINITY, M_PI, fabs
 from libc.stdlib cimport malloc
 from libc.string cimport memcmp, memset
 
+from body_tools._native.clock cimport now
 from body_tools._native.pose cimport Pose, compose, identity_pose, invert
 from body_tools._native.rotation cimport nearest_turn
 from body_tools._native.vector cimport Vector, clamp
 from body_tools.kinematics.ik.descent cimport descend
 from body_tools.kinematics.ik.loop_walk cimport keeps_assembly
 from body_tools.kinematics.ik.problem cimport (
-    LEVENBERG_MARQUARDT, Effector, JointRange, Problem, Request, SolveOptions, Workspace, copy_values, now,
+    LEVENBERG_MARQUARDT, Effector, JointRange, Problem, Request, SolveOptions, Workspace, copy_values,
     range_of,
 )
 from body_tools.kinematics.ik.residuals cimport evaluate, weigh

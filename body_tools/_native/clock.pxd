@@ -1,0 +1,8 @@
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+
+cdef inline double now() noexcept nogil:
+    """Return the seconds on the clock of Python's `time.monotonic`."""
+    cdef timespec time
+    clock_gettime(CLOCK_MONOTONIC, &time)
+    return time.tv_sec + 1e-9 * time.tv_nsec
