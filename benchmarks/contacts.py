@@ -32,6 +32,8 @@ from benchmarks.models import HRP4C, g1, print_skipped, reference
 from benchmarks.timing import duration, interleave, print_target, print_times
 from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.geometry.primitives import Box
+from body_tools.model.body import Body
+from body_tools.model.parts import Link
 
 H2 = "humanoids/h2/H2.urdf"
 MARGIN, CLEARANCE, STEPS, DT = 0.05, 0.01, 400, 0.005
@@ -158,6 +160,35 @@ def time_loading(path, checker):
     print_target("over MuJoCo's load time", ours / theirs, at_most=3)
 
 
+def depth_quality(checker):
+    """Hold the depths of overlapping meshes against the shortest parting translation among many directions."""
+    body, rng, ratios, parted = checker.body, np.random.default_rng(0), [], []
+    directions = rng.normal(size=(400, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    for q in rng.uniform(body.lower_limits, body.upper_limits, (100, len(body.joints))):
+        for contact in checker.contacts(q, 0)[:2]:
+            first, second = (
+                Body(name, [Link(name, joint_type="free", collision_shapes=body.link(name).collision_shapes)])
+                for name in contact.pair
+            )
+            pair = CollisionChecker(second).with_body("first", first, body.frame_pose(contact.first, q))
+            T_world_second, depth = body.frame_pose(contact.second, q), -contact.distance
+
+            def any_parts(moves, pair=pair, T=T_world_second):
+                roots = np.tile(T, (len(moves), 1, 1))
+                roots[:, :3, 3] += moves
+                return not pair.batch_collides(np.empty((len(moves), 0)), roots).all()
+
+            parted.append(any_parts([contact.normal * (depth + 1e-6)]))
+            ways = np.vstack([directions, contact.normal])
+            shares = (share for share in (0.25, 0.5, 0.8) if (1 - share) * depth > 0.001)
+            ratios.append(next((share for share in shares if any_parts(share * depth * ways)), 1))
+    print(f"\nOf {len(parted)} overlaps in random poses, the depth parts {np.mean(parted):.1%}.")
+    for share in (0.8, 0.5, 0.25):
+        found = np.mean(np.array(ratios) <= share)
+        print(f"  For {found:.1%}, {share:.0%} of it (and over 1 mm less) would do in one of 401 directions")
+
+
 def time_motions(checker, standing):
     body = checker.body
     poses = np.random.default_rng(0).uniform(body.lower_limits, body.upper_limits, (400, len(standing)))
@@ -195,6 +226,7 @@ def run(label, path, ends):
         time_stream(name, checker, peer, whole_body_motion(peer, qpos, ends, avoid))
     time_loading(path, checker)
     time_motions(checker, standing)
+    depth_quality(checker)
     return checker, standing
 
 

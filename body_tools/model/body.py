@@ -22,13 +22,6 @@ from body_tools.model.tree_kernel import KinematicTree
 from body_tools.scene.node import SceneNode
 
 
-class _FrameMounts(dict[str, tuple[int, Array]]):
-    """Each frame's link index and `T_link_frame`, in one look-up, as a whole Jacobian takes a microsecond."""
-
-    def __missing__(self, name: str) -> NoReturn:
-        raise UnknownNameError("frame", name, self)
-
-
 class Body:
     """An immutable robot model: a tree of links, with devices and additional information.
 
@@ -132,12 +125,10 @@ class Body:
             if foot is not None:
                 table.add_rep120_sole(sole_name, table.soles[self.feet.index(foot)])
         self.frames: Mapping[str, Frame] = MappingProxyType(table.frames)
-        self._frame_mounts = _FrameMounts(
-            {
-                name: (self._link_indices[frame.link], frame.T_link_frame)
-                for name, frame in self.frames.items()
-            }
-        )
+        # One look-up in place of three, since a whole Jacobian takes about a microsecond.
+        self._frame_mounts = {
+            name: (self._link_indices[frame.link], frame.T_link_frame) for name, frame in self.frames.items()
+        }
         self.warnings = tuple(dict.fromkeys([*warnings, *table.warnings]))
 
     def __repr__(self) -> str:
@@ -199,9 +190,7 @@ class Body:
         Raises:
             UnknownNameError: There is no such frame.
         """
-        if name not in self.frames:
-            raise UnknownNameError("frame", name, self.frames)
-        return self.frames[name]
+        return self.frames.get(name) or self._refuse_frame(name)
 
     def side_of(self, foot: Foot) -> str | None:
         """Return "left" or "right" if `foot` is one of a biped's feet, and otherwise None."""
@@ -284,7 +273,7 @@ class Body:
         Raises:
             InputError: The frame is unknown, or an argument is invalid as for `fk`.
         """
-        link, T_link_frame = self._frame_mounts[name]
+        link, T_link_frame = self._frame_mounts.get(name) or self._refuse_frame(name)
         return self.kinematic_tree.frame_pose(link, T_link_frame, q, T_world_root)
 
     def jacobian(
@@ -308,7 +297,7 @@ class Body:
         Raises:
             InputError: The frame is unknown, or an argument is invalid as for `fk`.
         """
-        link, T_link_frame = self._frame_mounts[frame]
+        link, T_link_frame = self._frame_mounts.get(frame) or self._refuse_frame(frame)
         return self.kinematic_tree.jacobian(link, T_link_frame, q, T_world_root, floating)
 
     def center_of_mass(self, q: ArrayLike, T_world_root: ArrayLike | None = None) -> Array:
@@ -374,6 +363,9 @@ class Body:
         root = self.T_world_root if T_world_root is None else pose_matrix(T_world_root, "T_world_root")
         values = dict(zip(self.joint_names, pose.tolist(), strict=True))
         return build_scene_tree(self.links, self.frames.values(), values, root, shapes)
+
+    def _refuse_frame(self, name: str) -> NoReturn:
+        raise UnknownNameError("frame", name, self.frames)
 
     def _no_mass_error(self) -> InputError:
         return InputError(f"'{self.name}' has no mass, so it has no centre of mass")

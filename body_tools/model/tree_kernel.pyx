@@ -49,6 +49,8 @@ cdef extern from "body_tools/model/tree_query.h" nogil:
 cdef enum:
     # A batch converts its root poses this many at a time, so that they take no memory to speak of.
     ROOTS_AT_A_TIME = 16 * MOST_LANES
+    # For a body of about this size, one pose is worked out on the stack.
+    FEW_LINKS = 128
     # Starting threads costs about as much as working out this many numbers.
     NUMBERS_WORTH_A_THREAD = 1000000
 
@@ -175,7 +177,8 @@ cdef object answer_for_frame(
         raise IndexError(link)
     load_pose(T_link_frame, &query.T_link_frame)
     # A link's index is at least its depth.
-    cdef int* links = <int*>malloc((link + 1) * sizeof(int))
+    cdef int few[FEW_LINKS]
+    cdef int* links = &few[0] if link < FEW_LINKS else <int*>malloc((link + 1) * sizeof(int))
     if links == NULL:
         raise MemoryError()
     cdef int* first = links + link + 1
@@ -188,7 +191,8 @@ cdef object answer_for_frame(
     try:
         return answer(tree, query, q, T_world_root, shape, 3, None)
     finally:
-        free(links)
+        if links != few:
+            free(links)
 
 
 cdef object answer(
@@ -208,11 +212,14 @@ cdef object answer(
     results = result_array(out, dimensions - 1, shape + 1)
     cdef const double* values = doubles_of(poses)
     cdef double* numbers = doubles_of(results)
-    cdef void* workspace = malloc(workspace_size(query) * sizeof(double))
+    cdef double small[16 * FEW_LINKS]
+    cdef size_t size = workspace_size(query) * sizeof(double)
+    cdef void* workspace = <void*>small if size <= sizeof(small) else malloc(size)
     if workspace == NULL:
         raise MemoryError()
     evaluate_scalar(query, values, &root, 0, 1, numbers, workspace)
-    free(workspace)
+    if workspace != <void*>small:
+        free(workspace)
     return results
 
 

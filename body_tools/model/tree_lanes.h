@@ -68,13 +68,13 @@ LANE_FUNCTION void start_jacobian(const TreeQuery *query, int rows, LaneVector l
 
 LANE_FUNCTION void find_frame_jacobian(const TreeQuery *query, const LanePose *poses, Real *jacobian) {
     ptrdiff_t columns = query->root_columns + query->joint_count;
-    LanePose frame;
-    compose(&poses[query->link_count - 1], &query->T_link_frame, &frame);
-    start_jacobian(query, 6, minus(origin_of(&frame), origin_of(poses)), jacobian);
+    const double(*T)[4] = query->T_link_frame.m;
+    LaneVector point = transform_point(&poses[query->link_count - 1], (Vector){T[0][3], T[1][3], T[2][3]});
+    start_jacobian(query, 6, minus(point, origin_of(poses)), jacobian);
     for (int index = 1; index < query->link_count; index++) {
         const Joint *joint = joint_at(query, index);
         if (joint->kind == FIXED) continue;
-        Twist twist = joint_twist(joint, &poses[index], origin_of(&frame));
+        Twist twist = joint_twist(joint, &poses[index], point);
         Real *column = jacobian + query->root_columns + joint->slot;
         add_to_column(column, columns, twist.linear, joint->multiplier);
         add_to_column(column + 3 * columns, columns, twist.angular, joint->multiplier);
@@ -118,7 +118,9 @@ LANE_FUNCTION void find_com_jacobian(
 }
 
 LANE_FUNCTION void answer_block(const TreeQuery *query, const Block *block, LanePose *poses) {
-    Real *numbers = (Real *)(poses + query->link_count), center[3];
+    Real *spare = (Real *)(poses + query->link_count), center[3];
+    /* With one lane a Jacobian is built in place. */
+    Real *numbers = LANE_COUNT == 1 ? (Real *)block->results : spare;
     LanePose frame;
     for (int index = 0; index < query->link_count; index++) {
         if (index) place_link(query, block, poses, index);
@@ -139,10 +141,10 @@ LANE_FUNCTION void answer_block(const TreeQuery *query, const Block *block, Lane
         find_frame_jacobian(query, poses, numbers);
         break;
     case COM_JACOBIAN:
-        find_com_jacobian(query, poses, (LaneVector *)(numbers + query->result_size), numbers);
+        find_com_jacobian(query, poses, (LaneVector *)(spare + query->result_size), numbers);
         break;
     }
-    write_numbers(block, numbers, query->result_size);
+    if (LANE_COUNT > 1) write_numbers(block, numbers, query->result_size);
 }
 
 LANE_TARGET void EVALUATOR(

@@ -17,6 +17,7 @@ from shared_models import PROJECT
 
 import body_tools
 from body_tools import InputError
+from body_tools.geometry.transforms import transform
 from body_tools.model.parts import Link
 from body_tools.model.tree_kernel import INSTRUCTION_SETS, use_instruction_set
 
@@ -82,6 +83,20 @@ def test_sines_and_cosines_are_exact_at_any_angle(instruction_set):
     angles = np.concatenate([sizes, -sizes, np.arange(-40, 41) * np.pi / 4])
     T = wheel.frame_pose("wheel", angles[:, None])
     assert_allclose(T[:, :2, 0].T, [np.cos(angles), np.sin(angles)], rtol=0, atol=1e-15)
+
+
+def test_a_long_chain_works_like_a_short_one():
+    step = transform((0, 0, 0.01))
+    links = [
+        Link(str(i), str(i - 1) if i else None, joint_type="revolute", T_parent_link=step, mass=1)
+        for i in range(400)
+    ]
+    chain = body_tools.Body("chain", links)
+    q = np.full(399, 0.001)
+    assert_allclose(chain.frame_pose("399", q)[:3, 3], [0, 0, 4], atol=1e-12)
+    assert_allclose(chain.jacobian("399", q), np.outer([0, 0, 0, 0, 0, 1], np.ones(399)), atol=1e-12)
+    for query in queries(chain, "399"):
+        assert_array_equal(query([q] * 3, None)[2], query(q, None))
 
 
 def test_fk_fills_the_array_that_it_is_given():
