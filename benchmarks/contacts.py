@@ -161,7 +161,7 @@ def time_loading(path, checker):
 
 
 def depth_quality(checker):
-    """Hold the depths of overlapping meshes against the shortest parting translation among many directions."""
+    """Hold the depths of overlapping meshes against the shortest parting move among many directions."""
     body, rng, ratios, parted = checker.body, np.random.default_rng(0), [], []
     directions = rng.normal(size=(400, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)

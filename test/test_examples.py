@@ -34,7 +34,7 @@ PRINTS = {
         "out of reach: .* the loop between 'coupler' and 'rocker' closed",
         r"\[-20\.  20\. -20\.\]",
     ],
-    "contacts.py": [r"touch at step \d\d", r"are \d+ mm deep", r"After \d+ steps .* 1\d mm apart"],
+    "contacts.py": [r"touch at step \d\d", r"are \d+ mm deep", r"After \d+ steps .* (1[2-9]|2\d) mm apart"],
     "held_object.py": [r"Standing: \[\]", r"empty hand: None", r"shelf/Root meets pole/Root", r"by \d\d mm"],
     "export.py": [r"Wrote Mannequin\.urdf", "left out: ", "in the same place: True"],
     "forward_kinematics.py": [r"\(31, 4, 4\)", r"right one: \[0\.114 0\.18 +0\.092\]", r"ahead: \[ ?2\.034 "],

@@ -217,6 +217,7 @@ def test_a_file_without_triangles_touches_nothing():
     assert checker.batch_colliding([[]]).tolist() == [[False, True, False]]
 
 
+@pytest.mark.filterwarnings("ignore:.*both fixed to the world")
 def test_meshes_are_read_once_for_all_checkers():
     disk = Disk(ball=(Shape(Sphere().tessellate()),), table=(Shape(Box()),))
     robot, table = disk.robot("ball", "ball"), disk.robot("table")
