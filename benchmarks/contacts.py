@@ -31,7 +31,9 @@ from benchmarks.collision import MuJoCo
 from benchmarks.models import HRP4C, g1, print_skipped, reference
 from benchmarks.timing import duration, interleave, print_target, print_times
 from body_tools.collision import CollisionChecker, CollisionRule
+from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box
+from body_tools.geometry.shapes import load_shapes
 from body_tools.model.body import Body
 from body_tools.model.parts import Link
 
@@ -160,9 +162,13 @@ def time_loading(path, checker):
     print_target("over MuJoCo's load time", ours / theirs, at_most=3)
 
 
+def has_mesh(link):
+    return any(isinstance(shape.geometry, TriangleMesh) for shape in load_shapes(link.collision_shapes))
+
+
 def depth_quality(checker):
     """Hold the depths of overlapping meshes against the shortest parting move among many directions."""
-    body, rng, ratios, parted = checker.body, np.random.default_rng(0), [], []
+    body, rng, ratios, parted, primitives_parted = checker.body, np.random.default_rng(0), [], [], []
     directions = rng.normal(size=(400, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     for q in rng.uniform(body.lower_limits, body.upper_limits, (100, len(body.joints))):
@@ -179,14 +185,21 @@ def depth_quality(checker):
                 roots[:, :3, 3] += moves
                 return not pair.batch_collides(np.empty((len(moves), 0)), roots).all()
 
-            parted.append(any_parts([contact.normal * (depth + 1e-6)]))
+            parts = any_parts([contact.normal * (depth + 1e-6)])
+            if not any(has_mesh(body.link(name)) for name in contact.pair):
+                primitives_parted.append(parts)
+                continue
+            parted.append(parts)
             ways = np.vstack([directions, contact.normal])
             shares = (share for share in (0.25, 0.5, 0.8) if (1 - share) * depth > 0.001)
             ratios.append(next((share for share in shares if any_parts(share * depth * ways)), 1))
-    print(f"\nOf {len(parted)} overlaps in random poses, the depth parts {np.mean(parted):.1%}.")
+    print(f"\nOf {len(parted)} overlaps with a mesh in random poses, the depth parts {np.mean(parted):.1%}.")
     for share in (0.8, 0.5, 0.25):
         found = np.mean(np.array(ratios) <= share)
         print(f"  For {found:.1%}, {share:.0%} of it (and over 1 mm less) would do in one of 401 directions")
+    if primitives_parted:
+        count, share = len(primitives_parted), np.mean(primitives_parted)
+        print(f"Of {count} between links of primitives, parting the deepest two parts {share:.1%}.")
 
 
 def time_motions(checker, standing):
