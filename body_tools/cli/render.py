@@ -39,6 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     content.add_argument(
         "--frames", nargs="*", metavar="FRAME", help="draw the axes of these frames, or of all"
     )
+    content.add_argument(
+        "--attach",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar=("NAME=FILE", "SETTING"),
+        help="let the robot hold a body or a primitive, with link=LINK and the other settings of `collide`",
+    )
     content.add_argument("--colliding", action="store_true", help="draw the links that collide in red")
     content.add_argument("--no-floor", action="store_true", help="leave out the floor")
     content.add_argument("--no-shadows", action="store_true", help="leave out the shadows")
@@ -65,10 +73,16 @@ def run(arguments: argparse.Namespace) -> int:
     body = options.load_model(arguments)
     q = options.chosen_pose(body, arguments)
     result: dict[str, Any] = {"file": output, "width": arguments.size[0], "height": arguments.size[1]}
-    if arguments.colliding:
+    if arguments.colliding or arguments.attach:
+        from body_tools.cli.checker_options import with_attached
         from body_tools.collision import CollisionChecker
 
-        result["colliding"] = CollisionChecker(body).colliding(q)
+        checker = CollisionChecker(body)
+        for source, *settings in arguments.attach:
+            checker = with_attached(checker, source, settings)
+        body = checker.body_with_attached
+        if arguments.colliding:
+            result["colliding"] = checker.colliding(q)
     picture = render(
         body,
         q,

@@ -79,3 +79,12 @@ def test_bad_options_are_errors_and_write_nothing(words, message, tmp_path, monk
     assert command(*words) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_held_object_is_drawn_picked_and_checked(capsys):
+    ball = "--attach", "ball=sphere:0.3", "link=HEAD"
+    assert command(*ball, "--look-at", "HEAD", "--pick", 80, 100, "--colliding", "--json") == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["pick"]["link"] == "ball/Root" and ["CHEST", "ball/Root"] in result["colliding"]
+    assert command("--attach", "ball=sphere:0.3", "link=PAW", "--pick", 0, 0) == 2
+    assert "'PAW'" in capsys.readouterr().err
