@@ -42,7 +42,8 @@
     marker_rate: 10.0
     request_time_limit: 5.0
     # None by default. A parameter file cannot hold an empty list.
-    # other_bodies: [table]
+    # collision_from_visual: [all]
+    # other_bodies: [table, floor]
     # other_body:
     #   table:
     #     model_file: /path/to/table.body
@@ -50,6 +51,11 @@
     #     frame_id: ""
     #     collision_detection: true
     #     self_collision_detection: false
+    #     movable: false
+    #   floor:
+    #     primitive: box
+    #     sizes: [10.0, 10.0, 0.1]
+    #     pose: [0.0, 0.0, -0.05]
 
     # body_pose_publisher
     rate: 30.0

@@ -54,7 +54,13 @@ PRINTS = {
     "obstacles.py": [r"down: \[\]\nArm up: \[\]", r"L_\w+ meets shelf/board at 4\d%", "farther off: None"],
     "render.py": ["shows HEAD"],
     "ros_client.py": [r"0\.837 m high", r"solved, with the waist at 0\.757 m", "check_collisions: free"],
-    "ros_obstacles.py": [r"the model [0-9a-f]{16}", "still in collision", r"'visitor' at x = 0\.1 m"],
+    "ros_obstacles.py": [
+        r"the model [0-9a-f]{16}",
+        "still in collision",
+        "m deep in visitor/",
+        r"'visitor' at x = 0\.1 m",
+        "'ball' at .* in L_WRIST_R",
+    ],
     "save_scene.py": ["holds WAIST and table", r"1\.34 m above the floor"],
     "scene_tree.py": [r"0\.65 m", r"\[0\.3  0\.2  0\.25\], 0\.0000 m", r"upper arm / bulb after 0\.20 m"],
     "self_collision.py": [

@@ -9,3 +9,4 @@ uint8 state
 string message
 float64 distance        # the least; NaN when STALE or FAILED, and infinite when no pair is checked
 PairDistance[] pairs    # those within the margin, or else the nearest one; nearest first
+Contact[] contacts      # the same pairs, with signed distances and normals

@@ -174,3 +174,46 @@ def test_a_missing_mesh_fails_every_collision_query_but_not_fk(ros):
     ros.must("compute_fk")
     status = ros.wait(lambda: statuses)[-1]
     assert status.state == CollisionStatus.FAILED and "lost.stl" in status.message
+
+
+def test_the_rules_parameter_names_bodies_that_come_and_go(ros):
+    rules = "[{disabled_link_group: [HEAD, shelf/Root]}, {enabled_links: [L_WRIST_R]}]"
+    node = ros.start(QUERY, body_tools.DEMO_MODEL, collision_rules=rules)
+    assert "'shelf/Root'" in ros.wait_for_log(node, "has no effect until such a body is added")
+    slab = {"primitive": "box", "sizes": [1.0, 1.0, 0.1], "pose": stamped_pose(above_the_head(-0.01))}
+    for name in "shelf", "roof":
+        ros.must("add_body", name=name, **slab)
+    ros.must("attach_body", name="ring", link="L_WRIST_R", primitive="sphere", sizes=[0.01])
+    pairs = pair_set(ros.must("get_collision_pairs").pairs)
+    assert frozenset(("HEAD", "roof/Root")) in pairs and frozenset(("HEAD", "shelf/Root")) not in pairs
+    assert frozenset(("L_WRIST_R", "ring/Root")) not in pairs
+    other = saved(ros.folder, "shelf.body", block([1, 1, 0.1]))
+    assert "collision_rules" in ros.call("add_body", name="shelf", model_file=str(other)).message
+    ros.must("remove_body", name="shelf")
+    assert frozenset(("HEAD", "roof/Root")) in pair_set(ros.must("check_collisions").colliding)
+
+
+def test_links_with_nothing_to_check_are_named_or_use_their_visual_shapes(ros):
+    ball = '<geometry><sphere radius="0.1"/></geometry>'
+    text = (
+        f'<robot name="r"><link name="arm"><collision>{ball}</collision></link>'
+        f'<link name="hand"><visual>{ball}</visual></link><joint name="wrist" type="continuous">'
+        '<parent link="arm"/><child link="hand"/></joint></robot>'
+    )
+    model, options = saved(ros.folder, "r.urdf", text), {"default_chain_level": 0, "discovery_time": 0}
+    blind = ros.start(QUERY, model, "/a", **options)
+    assert "'hand'" in ros.wait_for_log(blind, "no collision shapes")
+    assert ros.must("a/check_collisions").collision_free
+    for namespace, links in ("b", ["hand"]), ("c", ["all"]):
+        seeing = ros.start(QUERY, model, f"/{namespace}", collision_from_visual=links, **options)
+        assert not ros.must(f"{namespace}/check_collisions").collision_free
+        assert "no collision shapes" not in seeing.log
+
+
+def test_balance_needs_no_other_body_to_be_placed(ros):
+    lost = {"primitive": "sphere", "sizes": [0.1], "frame_id": "nowhere"}
+    ros.start(QUERY, body_tools.DEMO_MODEL, other_bodies=["lost"], other_body={"lost": lost})
+    assert "cannot place the body 'lost'" in ros.call("check_collisions").message
+    alone = ros.must("get_support").center_of_mass.z
+    ros.must("attach_body", name="hat", link="HEAD", primitive="sphere", sizes=[0.1], mass=3.0)
+    assert ros.must("get_support").center_of_mass.z > alone

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from body_tools_msgs.msg import CollisionStatus
 from numpy.testing import assert_allclose
-from ros_network import QUERY, STATE, TfListener, matrix
+from ros_network import QUERY, STATE, TfListener, joint_state, matrix
 from shared_models import PROJECT
 from small_models import saved
 
@@ -71,11 +71,39 @@ def test_no_centre_of_mass_is_made_up_for_a_loose_part(ros):
         '<joint name="throw" type="floating"><parent link="thigh"/><child link="ball"/></joint></robot>'
     )
     model = saved(ros.folder, "ball.urdf", FREE.read_text().replace("</robot>", ball))
-    publisher, server = ros.start(STATE, model), ros.start(QUERY, model)
+    publisher = ros.start(STATE, model)
     tf = TfListener(ros)
     assert not {"ball", "center_of_mass"} & {*tf.exchange({"hip": 0.2}), *tf.static}
     assert "'ball'" in ros.wait_for_log(publisher, "center_of_mass is not published")
-    assert "ball" in ros.wait_for_log(server, "Collision queries hold that joint at its origin")
+
+
+@pytest.mark.parametrize("kind", ["floating", "planar"])
+def test_a_pair_across_the_joint_fails_collision_queries_until_a_rule_disables_it(ros, kind):
+    ball = '<collision><geometry><sphere radius="0.1"/></geometry></collision>'
+    text = standing_apart(ros.folder, kind).with_suffix(".urdf").read_text()
+    text = text.replace('"world"/>', f'"world">{ball}</link>', 1).replace('"thigh">', f'"thigh">{ball}', 1)
+    model, rule = saved(ros.folder, "floor.urdf", text), "[{disabled_links: [world]}]"
+    server = ros.start(QUERY, model, monitor_rate=10)
+    statuses = ros.listen(CollisionStatus, "collision_status")
+    for service, fields in (
+        ("check_collisions", {}),
+        ("check_poses", {"states": [joint_state({})]}),
+        ("check_motion", {}),
+        ("solve_ik", {"link": "thigh", "bases": ["pelvis"], "avoid_collisions": True}),
+    ):
+        reply = ros.call(service, **fields)
+        assert not reply.success and "across a floating" in reply.message and rule in reply.message
+    status = ros.wait(lambda: statuses)[-1]
+    assert status.state == CollisionStatus.FAILED and rule in status.message
+    assert rule in ros.wait_for_log(server, "collision queries will fail")
+    assert len(ros.must("get_collision_pairs").pairs) == 1
+    assert ros.must("check_collisions", extra_rules=rule).collision_free
+
+    ros.start(QUERY, model, "/ruled", collision_rules=rule, discovery_time=0)
+    ros.must("ruled/add_body", name="floor", primitive="sphere", sizes=[0.1])
+    assert ros.must("ruled/check_collisions").collision_free
+    ros.must("ruled/attach_body", name="mat", link="world", primitive="sphere", sizes=[0.1])
+    assert "disabled_links: [mat/Root]" in ros.call("ruled/check_collisions").message
 
 
 def test_rviz_looks_at_the_robot(tmp_path):

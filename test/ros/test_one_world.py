@@ -4,8 +4,8 @@ import signal
 
 import body_tools_msgs.msg
 from numpy.testing import assert_allclose
-from robot_stack import BODY, FAR_AWAY, IN_CHEST, Stack
-from ros_network import LATCHED, QUERY, STATE, joint_state, matrix
+from robot_stack import BODY, FAR_AWAY, IN_CHEST, Stack, humanoid
+from ros_network import LATCHED, QUERY, STATE, joint_state, matrix, pair_set, stamped_pose
 from small_models import ARM, saved
 
 
@@ -94,3 +94,32 @@ def test_a_body_keeps_its_place_beside_the_robot_when_a_restart_changes_the_worl
     assert cube.frame_id == BODY.root.name
     assert_allclose(BODY.T_world_root @ matrix(cube.pose), IN_CHEST, atol=1e-12)
     assert "cannot place the body 'cube'" in ros.call("check_collisions").message
+
+
+def test_held_objects_primitives_and_allowed_contacts_survive_a_reload_and_a_restart(ros):
+    crate = {"primitive": "box", "sizes": [0.1] * 3, "pose": IN_CHEST[:3, 3].tolist(), "movable": True}
+    stack = Stack(ros, other_bodies=["crate"], other_body={"crate": crate})
+    assert stack.bodies_in_chest() == {"crate"}
+    ros.must("allow_contact", first="CHEST", second="crate")
+    ros.must("add_body", name="cone", primitive="cone", sizes=[0.1, 0.2], pose=stamped_pose(IN_CHEST))
+    hat = {"primitive": "sphere", "sizes": [0.3], "touch_links": ["CHEST"], "mass": 2.0}
+    ros.must("attach_body", name="hat", link="HEAD", **hat)
+
+    def answers():
+        center = ros.must("get_support").center_of_mass
+        return pair_set(ros.must("check_collisions").colliding), round(center.z, 9)
+
+    before = answers()
+    assert stack.bodies_in_chest() == {"cone"} and frozenset(("crate/Root", "cone/Root")) in before[0]
+    assert any("hat/Root" in pair for pair in before[0])
+    ros.must("reload_model")
+    assert answers() == before
+    stack.restart(QUERY, signal.SIGKILL)
+    assert answers() == before
+
+    headless = str(saved(ros.folder, "other.body", humanoid(0.08, head="SKULL")))
+    refusal = ros.call("reload_model", model_file=headless)
+    assert not refusal.success and "held object 'hat'" in refusal.message and "'HEAD'" in refusal.message
+    assert answers() == before
+    ros.must("detach_body", name="hat", remove=True)
+    ros.must("reload_model", model_file=headless)

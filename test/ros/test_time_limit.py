@@ -66,22 +66,15 @@ def test_running_out_of_time_is_a_failure_that_names_the_parameter(hurried, serv
     assert not getattr(reply, "collision_free", False)
 
 
-def test_a_motion_in_pieces_has_the_contact_of_the_whole():
+def test_a_motion_that_runs_out_of_time_midway_fails_in_the_same_way():
     from body_tools.ros.services.sweeps import first_contact_in_time
     from body_tools.ros.world.budget import Budget
 
-    random, contacts = np.random.default_rng(0), 0
-    checker = body_tools.CollisionChecker(BODY).with_body("twin", BODY, (0.7, 0, 0.85, 0, 0, 0, 1))
-    for _ in range(30):
-        q_end = BODY.standard_pose + random.normal(0, 0.2, len(BODY.joints))
-        T_end = BODY.T_world_root @ matrix_of(random.normal(0, 0.2, 3), [*random.normal(0, 0.2, 3), 1])
-        motion = BODY.standard_pose, q_end, BODY.T_world_root, T_end, 1e-6
-        whole, pieces = checker.motion_collision(*motion), first_contact_in_time(checker, *motion, Budget(60))
-        assert (whole is None) == (pieces is None)
-        if whole:
-            contacts += 1
-            assert whole.fraction == pytest.approx(pieces.fraction, abs=1e-3)
-    assert 0 < contacts < 30
+    checker = body_tools.CollisionChecker(BODY).prepare()
+    spun = BODY.configuration({"NECK_Y": 1e5}, BODY.standard_pose)
+    with pytest.raises(body_tools.InputError, match="request_time_limit") as caught:
+        first_contact_in_time(checker, BODY.standard_pose, spun, BODY.T_world_root, None, 1e-6, Budget(0.002))
+    assert caught.value.reason == "time_limit"
 
 
 def test_poses_in_batches_keep_their_order_and_stop_in_time():

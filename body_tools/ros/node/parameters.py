@@ -43,6 +43,7 @@ POSE = Check(
         len(value) in (0, 3, 7) and all(isinstance(n, int | float) and math.isfinite(n) for n in value)
     ),
 )
+NUMBERS = Check("a list of numbers", lambda value: all(type(n) in (int, float) for n in value))
 NAMES = Check("a list of names", lambda value: all(isinstance(name, str) for name in value))
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}

@@ -1,4 +1,4 @@
-"""What RViz shows of the robot's state: soles, balance, colliding links and the other bodies."""
+"""What RViz shows of the robot's state: soles, balance, colliding links, held objects and other bodies."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from body_tools.errors import BodyToolsError
-from body_tools.geometry.transforms import IDENTITY, inverse, transform_points
+from body_tools.geometry.transforms import IDENTITY, Array, inverse, transform_points
+from body_tools.kinematics import Balance
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.ros.node.model_node import ModelNode
@@ -78,15 +79,18 @@ class Markers:
         body, states = model.body, model.states
         layers: Layers = {"soles": (body, partial(self._soles, body))}
         for name, other in model.world.current.bodies.items():
-            if not other.frame_id:
+            if other.grip:
+                layers[f"held/{name}"] = (body, other), partial(self._held, body, other, other.grip.link)
+            elif not other.frame_id:
                 layers[f"other_bodies/{name}"] = (body, other), partial(self._other_body, model, other)
         try:
             state = states.current(body)
         except BodyToolsError:
             return layers
-        if body.feet and body.mass and states.is_measured(state, model.balance.required_joints):
-            version = body, state.q.tobytes(), state.T_world_root.tobytes()
-            layers["balance"] = version, partial(self._balance, model, state)
+        balance = model.balance() if body.feet and body.mass else None
+        if balance and states.is_measured(state, balance.required_joints):
+            version = balance, state.q.tobytes(), state.T_world_root.tobytes()
+            layers["balance"] = version, partial(self._balance, balance, state)
         try:
             checker = model.world.checker()
             if states.is_measured(state, checker.needed_joints):
@@ -94,7 +98,7 @@ class Markers:
                     name for pair in checker.colliding(state.q, state.T_world_root) for name in pair
                 }:
                     if not checker.owner(name)[0]:
-                        layers[f"colliding/{name}"] = body, partial(self._in_red, body, name)
+                        layers[f"colliding/{name}"] = body, partial(self._in_red, checker.rules.body, name)
         except BodyToolsError as error:
             if self._node.may_warn("red markers", every=60.0):
                 self._node.get_logger().warning(f"colliding links are not shown: {self._node.explain(error)}")
@@ -110,12 +114,12 @@ class Markers:
             fill_pose(markers[-1].pose, sole.T_link_frame)
         return markers
 
-    def _balance(self, model: ServedModel, state: RobotState, namespace: str) -> list[Marker]:
-        support, size = model.balance.support(state.q, state.T_world_root), _size_of(model.body)
+    def _balance(self, balance: Balance, state: RobotState, namespace: str) -> list[Marker]:
+        support, size = balance.support(state.q, state.T_world_root), _size_of(state.body)
         plumb_line = [support.center_of_mass, support.projection]
         outline = [*support.polygon, support.polygon[0]]
-        color, frame = _GREEN if support.margin >= 0 else _RED, self._prefix + floating_parts(model.body).base
-        T_base_world = root_in_base(model.body, state.q) @ inverse(state.T_world_root)
+        color, frame = _GREEN if support.margin >= 0 else _RED, self._prefix + floating_parts(state.body).base
+        T_base_world = root_in_base(state.body, state.q) @ inverse(state.T_world_root)
         markers: list[Marker] = []
         for kind, width, points in (
             (Marker.LINE_STRIP, size / 5, outline),
@@ -136,14 +140,21 @@ class Markers:
         frame = model.states.world_frame
         T_base_world = root_in_base(model.body, model.body.standard_pose) @ inverse(model.body.T_world_root)
         T_frame_root = other.T_frame_root if frame else T_base_world @ other.T_frame_root
-        resources = ResourceManager(skip_unreadable=True)
-        tree = other.body.scene_tree(other.q, T_frame_root)
-        tree.set_resource_manager(resources)
-        renderer = MarkerRenderer(
-            "", namespace, resources, one_frame=frame or self._prefix + floating_parts(model.body).base
-        )
-        tree.draw(renderer)
-        return renderer.make_markers()
+        frame = frame or self._prefix + floating_parts(model.body).base
+        return _drawn(other, frame, T_frame_root, namespace)
+
+    def _held(self, body: Body, other: OtherBody, link: str, namespace: str) -> list[Marker]:
+        frame = body.frame(link)
+        return _drawn(other, self._prefix + frame.link, frame.T_link_frame @ other.T_frame_root, namespace)
+
+
+def _drawn(other: OtherBody, frame: str, T_frame_root: Array, namespace: str) -> list[Marker]:
+    resources = ResourceManager(skip_unreadable=True)
+    tree = other.body.scene_tree(other.q, T_frame_root)
+    tree.set_resource_manager(resources)
+    renderer = MarkerRenderer("", namespace, resources, one_frame=frame)
+    tree.draw(renderer)
+    return renderer.make_markers()
 
 
 def _size_of(body: Body) -> float:

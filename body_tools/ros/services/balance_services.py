@@ -6,6 +6,7 @@ from body_tools_msgs.srv import GetSupport, GetZMPTarget, MoveCenterOfMass, SetS
 
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform_points
+from body_tools.kinematics import Balance
 from body_tools.ros.services.ik_services import fill_answer, seed_and_options
 from body_tools.ros.services.service import Lane, Service
 from body_tools.ros.wire.conversions import nanoseconds_of, point_message, position_of
@@ -16,7 +17,8 @@ from body_tools.ros.world.served_model import ServedModel
 def move_center_of_mass(
     model: ServedModel, request: MoveCenterOfMass.Request, reply: MoveCenterOfMass.Response
 ) -> None:
-    state, options = seed_and_options(model, request, model.balance.required_joints)
+    balance, doubt = _balance(model)
+    state, options = seed_and_options(model, request, balance.required_joints)
     header, point = request.point.header, position_of(request.point.point, "point")
     point_is_given = any(point) or bool(header.frame_id)
     over = model.frames.own_name(request.over) or ("point" if point_is_given else "middle")
@@ -28,38 +30,50 @@ def move_center_of_mass(
     else:
         place = over
     feet, budget = _feet(model, request), model.budget()
-    result = model.balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options)
+    result = balance.move_center_of_mass(place, state.q, state.T_world_root, feet=feet, **options)
     # A move takes a bounded number of steps, so it is judged at its end.
     budget.check()
     fill_answer(reply, state, result)
+    reply.message = "; ".join(filter(None, [reply.message, doubt]))
 
 
 def set_stance_width(
     model: ServedModel, request: SetStanceWidth.Request, reply: SetStanceWidth.Response
 ) -> None:
-    state, options = seed_and_options(model, request, model.balance.required_joints)
+    balance, doubt = _balance(model)
+    state, options = seed_and_options(model, request, balance.required_joints)
     feet, budget = _feet(model, request), model.budget()
-    result = model.balance.set_stance_width(request.width, state.q, state.T_world_root, feet=feet, **options)
+    result = balance.set_stance_width(request.width, state.q, state.T_world_root, feet=feet, **options)
     budget.check()
     fill_answer(reply, state, result)
+    reply.message = "; ".join(filter(None, [reply.message, doubt]))
 
 
 def get_zmp_target(model: ServedModel, request: GetZMPTarget.Request, reply: GetZMPTarget.Response) -> None:
-    state, T_frame_world = _state_and_frame(model, request)
+    balance, reply.message = _balance(model)
+    state, T_frame_world = _state_and_frame(model, balance, request)
     under = model.frames.own_name(request.under) or "center_of_mass"
-    point = model.balance.zmp_target(under, state.q, state.T_world_root, feet=_feet(model, request))
+    point = balance.zmp_target(under, state.q, state.T_world_root, feet=_feet(model, request))
     reply.point = point_message(transform_points(T_frame_world, point))
     state.report(reply)
 
 
 def get_support(model: ServedModel, request: GetSupport.Request, reply: GetSupport.Response) -> None:
-    state, T_frame_world = _state_and_frame(model, request)
-    support = model.balance.support(state.q, state.T_world_root, feet=_feet(model, request))
+    balance, reply.message = _balance(model)
+    state, T_frame_world = _state_and_frame(model, balance, request)
+    support = balance.support(state.q, state.T_world_root, feet=_feet(model, request))
     points = transform_points(T_frame_world, [support.center_of_mass, support.projection, *support.polygon])
     reply.center_of_mass, reply.projection, *reply.polygon = map(point_message, points)
     reply.normal.x, reply.normal.y, reply.normal.z = (T_frame_world[:3, :3] @ support.normal).tolist()
     reply.feet, reply.margin = support.feet, float(support.margin)
     state.report(reply)
+
+
+def _balance(model: ServedModel) -> tuple[Balance, str]:
+    """Return the balance and a warning. A node that withholds its copy of the world does not stop it."""
+    doubt = "a mass that was held before this node started is not known yet, and is left out"
+    warning = "" if model.world.is_whole_soon() else doubt
+    return model.balance(), warning
 
 
 def _feet(
@@ -70,10 +84,10 @@ def _feet(
 
 
 def _state_and_frame(
-    model: ServedModel, request: GetZMPTarget.Request | GetSupport.Request
+    model: ServedModel, balance: Balance, request: GetZMPTarget.Request | GetSupport.Request
 ) -> tuple[RobotState, Array]:
     state = model.states.for_request(model.body, request, request.state)
-    model.states.require(state, model.balance.required_joints)
+    model.states.require(state, balance.required_joints)
     return state, inverse(model.frames.world_pose(state, request.frame_id))
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+from body_tools_msgs import msg
 from body_tools_msgs.msg import LinkPair, PairDistance, PairVerdict
 from body_tools_msgs.srv import (
     CheckCollisions,
@@ -14,7 +16,7 @@ from body_tools_msgs.srv import (
 )
 from sensor_msgs.msg import JointState
 
-from body_tools.collision import CollisionChecker, Proximity
+from body_tools.collision import CollisionChecker, Contact, Proximity
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import IDENTITY, Array, transform_points
 from body_tools.ros.services.service import Lane, Service
@@ -49,13 +51,19 @@ def check_collisions(
         colliding = [first] if first else []
     else:
         colliding = checker.colliding(q, root)
-    reply.colliding, reply.collision_free = _pair_messages(colliding), not colliding
+    reply.colliding, reply.collision_free = pair_messages(colliding), not colliding
+    unchecked, warning = model.world.unchecked_contacts(checker, root)
+    reply.unchecked, reply.message = pair_messages(unchecked), warning
     if not colliding and not checker.pairs:
-        reply.message = "no pair is checked: the rules or the switches leave none"
+        reply.message = "; ".join(
+            filter(None, ["no pair is checked: the rules or the switches leave none", warning])
+        )
     if request.find_nearest and (nearest := checker.nearest(q, root)):
         reply.nearest = [distance_message(nearest)]
     if request.margin != 0:
         reply.within_margin = [distance_message(near) for near in checker.within(q, request.margin, root)]
+    if request.find_contacts:
+        reply.contacts = [contact_message(each) for each in checker.contacts(q, request.margin, root)]
     state.report(reply)
 
 
@@ -91,7 +99,7 @@ def check_motion(model: ServedModel, request: CheckMotion.Request, reply: CheckM
         checker, state.q, q_end, state.T_world_root, root_end, request.tolerance, model.budget()
     )
     reply.collision_free, reply.fraction = contact is None, contact.fraction if contact else 1.0
-    reply.colliding = _pair_messages([contact.pair] if contact else [])
+    reply.colliding = pair_messages([contact.pair] if contact else [])
     state.report(reply)
 
 
@@ -105,13 +113,25 @@ def distance_message(near: Proximity, T_frame_world: Array = IDENTITY) -> PairDi
     )
 
 
-def _pair_messages(pairs: list[tuple[str, str]]) -> list[LinkPair]:
+def contact_message(contact: Contact, T_frame_world: Array = IDENTITY) -> msg.Contact:
+    first, second = transform_points(T_frame_world, [contact.first_point, contact.second_point])
+    message = msg.Contact(
+        pair=LinkPair(first=contact.first, second=contact.second),
+        distance=contact.distance,
+        first_point=point_message(first),
+        second_point=point_message(second),
+    )
+    message.normal.x, message.normal.y, message.normal.z = (T_frame_world[:3, :3] @ contact.normal).tolist()
+    return message
+
+
+def pair_messages(pairs: Iterable[tuple[str, str]]) -> list[LinkPair]:
     return [LinkPair(first=first, second=second) for first, second in pairs]
 
 
 @lru_cache(1)
 def _checked_pairs(checker: CollisionChecker) -> list[LinkPair]:
-    return _pair_messages(checker.pairs)
+    return pair_messages(checker.pairs)
 
 
 def _state(

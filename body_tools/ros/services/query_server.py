@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
+from body_tools.collision.checker import UncheckedContactWarning
 from body_tools.errors import BodyToolsError
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import Handler, ModelNode
@@ -39,6 +41,8 @@ _POLL_PERIOD = 0.01
 class QueryServer(ModelNode[ServerSettings]):
     def __init__(self, dispatcher: Dispatcher, model_argument: str) -> None:
         super().__init__(QUERY_SERVER, ServerSettings, dispatcher, model_argument)
+        # check_collisions reports these in its reply and in the log.
+        warnings.filterwarnings("ignore", category=UncheckedContactWarning)
         self._states = StateSource(self)
         configured = configured_bodies(self, self.settings.other_bodies, self.settings.world_frame)
         self._world = SharedWorld(self, configured)
@@ -63,7 +67,7 @@ class QueryServer(ModelNode[ServerSettings]):
     def prepare_model(self, model: PinnedModel) -> Prepared:
         body = model.body
         frames = QueryFrames(self, self._states, body)
-        world = CollisionWorld(self.settings, self._states, frames, body, self._world)
+        world = CollisionWorld(self.settings, self._states, frames, body, self._world, self._warn)
         served = ServedModel(model, self._states, frames, world, self.settings.request_time_limit)
         return Prepared(lambda: self._use(served), body.warnings)
 
@@ -77,6 +81,9 @@ class QueryServer(ModelNode[ServerSettings]):
         threading.Thread(target=self._read_meshes, args=[model.world], daemon=True).start()
         self.get_logger().info(f"{body.name}: serving {len(body.joints)} joints and {len(body.links)} links")
 
+    def _warn(self, text: str) -> None:
+        self.get_logger().warning(text)
+
     def _agreed_model(self) -> ServedModel:
         self.running.require_agreement()
         return self._model
@@ -87,6 +94,6 @@ class QueryServer(ModelNode[ServerSettings]):
     def _read_meshes(self, world: CollisionWorld) -> None:
         """Ahead of the first collision query, which would otherwise wait for it."""
         try:
-            world.read_meshes()
+            world.prepare()
         except BodyToolsError as error:
             self.get_logger().warning(f"collision queries will fail: {self.explain(error)}")

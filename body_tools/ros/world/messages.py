@@ -9,7 +9,7 @@ from body_tools_msgs import msg
 from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.node.running_model import files_message, pinned_model
 from body_tools.ros.wire.conversions import pose_message, transform_of
-from body_tools.ros.world.description import OtherBody, World
+from body_tools.ros.world.description import Grip, OtherBody, PrimitiveModel, World
 
 
 class WorldWriter:
@@ -24,19 +24,33 @@ class WorldWriter:
         message = msg.World()
         for name, other in world.bodies.items():
             if other not in self._made:
-                self._made[other] = msg.WorldBody(
-                    pose=pose_message(other.T_frame_root),
-                    frame_id=other.frame_id,
-                    joint_names=list(other.joints),
-                    positions=list(other.joints.values()),
-                    collision_detection=other.collision_detection,
-                    self_collision_detection=other.self_collision,
-                )
+                self._made[other] = _body_message(other)
             entry = self._made[other]
-            entry.name, entry.model = name, places.setdefault(other.model, len(places))
+            entry.name = name
+            if isinstance(other.model, PinnedModel):
+                entry.model = places.setdefault(other.model, len(places))
             message.bodies.append(entry)
         message.models = [files_message(model) for model in places]
+        message.allowed = [msg.LinkPair(first=first, second=second) for first, second in world.allowed]
         return message
+
+
+def _body_message(other: OtherBody) -> msg.WorldBody:
+    entry = msg.WorldBody(
+        pose=pose_message(other.T_frame_root),
+        frame_id=other.frame_id,
+        joint_names=list(other.joints),
+        positions=list(other.joints.values()),
+        collision_detection=other.collision_detection,
+        self_collision_detection=other.self_collision,
+        movable=other.movable,
+    )
+    if isinstance(other.model, PrimitiveModel):
+        entry.primitive, entry.sizes = other.model.kind, list(other.model.sizes)
+    if grip := other.grip:
+        entry.link, entry.touch_links = grip.link, list(grip.touch_links)
+        entry.mass = [] if grip.mass is None else [grip.mass]
+    return entry
 
 
 def world_of(message: msg.World) -> World:
@@ -45,13 +59,20 @@ def world_of(message: msg.World) -> World:
     return World(
         {
             entry.name: OtherBody(
-                models[entry.model],
+                PrimitiveModel(entry.primitive, tuple(entry.sizes))
+                if entry.primitive
+                else models[entry.model],
                 transform_of(entry.pose, f"the pose of '{entry.name}'"),
                 dict(zip(entry.joint_names, entry.positions, strict=True)),
                 entry.collision_detection,
                 entry.self_collision_detection,
                 entry.frame_id,
+                entry.movable,
+                Grip(entry.link, tuple(entry.touch_links), next(iter(entry.mass), None))
+                if entry.link
+                else None,
             )
             for entry in message.bodies
-        }
+        },
+        tuple((pair.first, pair.second) for pair in message.allowed),
     )

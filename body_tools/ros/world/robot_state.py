@@ -59,14 +59,6 @@ class StateSource:
         measured.adopt(self._measured)
         self._measured = measured
         self.outside.set_body(body)
-        parts = floating_parts(body)
-        if apart := [
-            link.name for link in body.links if link.collision_shapes and not parts.is_on_base(link.name)
-        ]:
-            self._node.get_logger().warning(
-                f"a floating joint parts '{parts.base}' from {', '.join(apart)}. Collision queries hold that "
-                "joint at its origin, whatever TF says; add what moves with add_body instead"
-            )
 
     def poll(self) -> None:
         self._read_clock()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
-from body_tools.kinematics import Balance, IKSolver
+from body_tools.collision import CollisionChecker
+from body_tools.kinematics import Balance, IKSolver, joints_above
 from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.world.budget import Budget
+from body_tools.ros.world.checkers import WorldChecker, checker_for
 from body_tools.ros.world.collision_world import CollisionWorld
+from body_tools.ros.world.description import OtherBody, World
 from body_tools.ros.world.query_frames import QueryFrames
 from body_tools.ros.world.robot_state import StateSource
 
@@ -30,12 +33,26 @@ class ServedModel:
         self._time_limit = time_limit
         # Setting a solver up costs far more than a solve.
         self.solver = lru_cache(_MOST_CACHED_SOLVERS)(partial(IKSolver, self.body))
+        self._balance = lru_cache(1)(self._make_balance)
 
     def budget(self) -> Budget:
         """Start a request's time. Do so after the waits that happen only once, for meshes and for TF."""
         return Budget(self._time_limit)
 
-    @cached_property
     def balance(self) -> Balance:
-        """Raises IKError for a body with no feet."""
-        return Balance(self.body)
+        """Return the balance of the robot with what it holds now. Raises IKError for a body with no feet."""
+        return self._balance(tuple(self.world.current.held.items()))
+
+    def _make_balance(self, held: tuple[tuple[str, OtherBody], ...]) -> Balance:
+        if not held:
+            return Balance(self.body)
+        # Not the checker of the queries, which needs the rules to hold and every other body to be usable.
+        robot = WorldChecker.of_robot(CollisionChecker(self.body, collision_detection=False))
+        checker = checker_for(World(dict(held)), robot).checker
+        balance = Balance(self.body, checker)
+        # The link that carries a mass may have none of its own.
+        carrying = joints_above(
+            self.body, [each.link for each in checker.attached.values() if each.body.mass]
+        )
+        balance.required_joints = tuple(dict.fromkeys((*balance.required_joints, *carrying)))
+        return balance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from body_tools.ros.node.parameters import FRAME, NOT_NEGATIVE, POSE, StateSettings, setting
+from body_tools.ros.node.parameters import FRAME, NAMES, NOT_NEGATIVE, NUMBERS, POSE, StateSettings, setting
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class WorldSettings(StateSettings):
     )
     tf_timeout: float = setting(0.2, "Seconds that a query waits for a transform.", NOT_NEGATIVE)
     collision_rules: str = setting("", "YAML list of collision rules, applied after the file's.")
+    collision_from_visual: list[str] = setting(
+        [], "Links, or [all], that collide with their visual shapes if they have no others.", NAMES
+    )
     default_chain_level: int = setting(1, "The chain level for a file without collision rules.", NOT_NEGATIVE)
     collision_detection: bool = setting(True, "Check the robot at all, against itself or other bodies.")
     self_collision_detection: bool = setting(True, "Check the robot against itself.")
@@ -27,7 +30,10 @@ class OtherBodySettings:
     """The parameters below other_body.<name>."""
 
     model_file: str = setting("", "The other body's model.")
+    primitive: str = setting("", "In place of model_file: box, sphere, cylinder, cone or capsule.")
+    sizes: list[float] = setting([], "The primitive's x, y and z, or radius, or radius and height.", NUMBERS)
     pose: list[float] = setting([], "Its root link's pose in frame_id; by default as in its file.", POSE)
     frame_id: str = setting("", "The frame of pose; empty for the world.", FRAME)
     collision_detection: bool = setting(True, "Check this body against the others.")
     self_collision_detection: bool = setting(False, "Check this body against itself.")
+    movable: bool = setting(False, "Check its fixed links against those of other bodies too.")

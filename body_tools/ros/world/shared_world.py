@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -39,6 +40,8 @@ class SharedWorld:
         self._is_whole = False
         self._origins = [self._peers.own.id]
         self._changed_names: set[str] = set()
+        self._changed_pairs: set[frozenset[str]] = set()
+        self._end_of_patience: float | None = None
         self._lock = threading.Lock()
         self._writer = WorldWriter()
         self._copies: list[bytes] = []
@@ -54,6 +57,13 @@ class SharedWorld:
             names = " and ".join(self._lacking(0).values()) or "another node"
             raise BodyToolsError(f"the other bodies are not known yet: {names} has not handed over its copy")
 
+    def is_whole_soon(self) -> bool:
+        """Return whether the handover is done. All calls together wait for it only briefly."""
+        if not self._is_whole:
+            self._end_of_patience = self._end_of_patience or time.monotonic() + _LONGEST_RECEIPT
+            self._peers.wait(lambda: self._is_whole, max(0.0, self._end_of_patience - time.monotonic()))
+        return self._is_whole
+
     def change(self, edit: Callable[[World], World]) -> int:
         """Replace the world with `edit(world)`, publish it and return its revision, unless `edit` raises."""
         self.require_whole()
@@ -62,6 +72,7 @@ class SharedWorld:
             if new is not self.current:
                 names = old.keys() | new.bodies.keys()
                 self._changed_names |= {name for name in names if old.get(name) is not new.bodies.get(name)}
+                self._changed_pairs |= set(map(frozenset, {*self.current.allowed} ^ {*new.allowed}))
                 self._publish(new)
             return self.revision
 
@@ -117,7 +128,8 @@ class SharedWorld:
 
     def _merged(self, world: World, message: msg.World) -> World:
         """Add an earlier server's world. A request to this one wins, and so does a parameter that is new."""
-        earlier = world_of(message).bodies
+        earlier_world = world_of(message)
+        earlier = earlier_world.bodies
         seen = {name for name, entry in self._configured.items() if entry.digest in message.configured}
         kept = self._changed_names | (self._configured.keys() - seen)
         removed = seen - earlier.keys() - kept
@@ -130,11 +142,19 @@ class SharedWorld:
         self._origins = list(dict.fromkeys([*message.version.origins, *self._origins]))
         self.revision = max(self.revision, message.version.revision)
         self._node.get_logger().info(f"took over {len(earlier)} other bodies from before this node started")
-        return replace(world, bodies=bodies)
+        for name in earlier_world.held.keys() & kept:
+            self._node.get_logger().warning(
+                f"the robot held '{name}' before this node started, but a newer body has taken that name"
+            )
+        merged = World(bodies, world.allowed_without(removed))
+        for pair in earlier_world.allowed_without(kept):
+            if frozenset(pair) not in self._changed_pairs:
+                merged = merged.with_allowed(*pair)
+        return merged
 
     def _in_this_world(self, other: OtherBody, world_frame: str) -> OtherBody:
         """Have a body placed again, if the parameter world_frame has changed."""
-        if other.frame_id or world_frame == self._node.settings.world_frame:
+        if other.grip or other.frame_id or world_frame == self._node.settings.world_frame:
             return other
         if world_frame:
             return replace(other, frame_id=world_frame)
