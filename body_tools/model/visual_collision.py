@@ -8,7 +8,8 @@ from dataclasses import replace
 from body_tools.model.parts import Link
 
 ONLY_VISUAL_ADVICE = (
-    "list them under collision_from_visual in the file or a sidecar, or under disabled_links if that is meant"
+    "list them under collision_from_visual (a key of the file or a sidecar, an option, or a parameter), "
+    "or under disabled_links if that is meant"
 )
 
 

@@ -136,6 +136,28 @@ def test_ik_keeps_a_held_object_clear():
     assert solver.solve(target, avoid_collisions=wall).colliding_pair == ("pole/Root", "wall/Root")
 
 
+def test_balance_needs_the_joints_above_a_held_mass_on_a_massless_link(tmp_path):
+    body = body_tools.load(
+        saved(
+            tmp_path,
+            "pointer.body",
+            """format: ChoreonoidBody
+format_version: 2.0
+name: pointer
+root_link: hip
+links:
+  - {name: hip, joint_type: free, mass: 1}
+  - {name: foot, parent: hip, joint_type: revolute, joint_id: 0, joint_axis: Y, mass: 1}
+  - {name: finger, parent: hip, joint_type: revolute, joint_id: 1, joint_axis: Y, mass: 0}
+foot_links: [{link: foot, sole_center: [0, 0, 0]}]
+""",
+        )
+    )
+    holding = CollisionChecker(body).with_attached("weight", Sphere(0.04), "finger", BELOW_THE_HAND, mass=2)
+    assert body_tools.Balance(body).required_joints == ("foot",)
+    assert body_tools.Balance(body, holding).required_joints == ("foot", "finger")
+
+
 def test_a_held_mass_moves_the_centre_of_mass():
     checker = CHECKER.with_attached("weight", Sphere(0.04), "L_WRIST_R", BELOW_THE_HAND, mass=6)
     at = (BODY.frame_pose("L_WRIST_R", Q) @ (0, 0, -0.2, 1))[:3]

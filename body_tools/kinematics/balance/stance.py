@@ -97,11 +97,11 @@ class Balance:
         sides = {side: self._soles[foot.link] for foot in body.feet if (side := body.side_of(foot))}
         self._named = {**self._soles, **sides}
         self._legs = IKSolver(body, self.feet, body.root.name)
-        carrying = joints_above(body, [link.name for link in body.links if link.mass])
-        required = {*carrying, *self._legs.required_joints}
-        self.required_joints = tuple(name for name in body.joint_names if name in required)
         self._checker = CheckerChoice(body, checker)
         self._loaded = body if checker is None else checker.body_with_attached
+        carrying = joints_above(self._loaded, [link.name for link in self._loaded.links if link.mass])
+        required = {*carrying, *self._legs.required_joints}
+        self.required_joints = tuple(name for name in body.joint_names if name in required)
 
     def __repr__(self) -> str:
         return f"<Balance of {self.body.name!r} on {', '.join(self.feet)}>"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache, partial
 
 from body_tools.collision import CollisionChecker
-from body_tools.kinematics import Balance, IKSolver, joints_above
+from body_tools.kinematics import Balance, IKSolver
 from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.world.budget import Budget
 from body_tools.ros.world.checkers import WorldChecker, checker_for
@@ -48,11 +48,4 @@ class ServedModel:
             return Balance(self.body)
         # Not the checker of the queries, which needs the rules to hold and every other body to be usable.
         robot = WorldChecker.of_robot(CollisionChecker(self.body, collision_detection=False))
-        checker = checker_for(World(dict(held)), robot).checker
-        balance = Balance(self.body, checker)
-        # The link that carries a mass may have none of its own.
-        carrying = joints_above(
-            self.body, [each.link for each in checker.attached.values() if each.body.mass]
-        )
-        balance.required_joints = tuple(dict.fromkeys((*balance.required_joints, *carrying)))
-        return balance
+        return Balance(self.body, checker_for(World(dict(held)), robot).checker)
