@@ -167,7 +167,7 @@ cdef class ContactFinder:
         return True
 
     cdef inline PairMemory* memory_of(self, int pair) noexcept nogil:
-        """Return the pair's memory, which is made on first need. Without one, the pair is measured exactly."""
+        """Return the pair's memory, made on first need. Without one, the pair is measured exactly."""
         if self.tolerance and self.memories[pair] == NULL:
             self.memories[pair] = <PairMemory*>calloc(1, sizeof(PairMemory))
         return self.memories[pair] if self.tolerance else NULL
