@@ -87,7 +87,9 @@ def _check_pose(
         result["nearest"] = nearest._asdict() if nearest else None
         if nearest and not pairs:
             lines.append(f"nearest: {_describe(nearest)}")
-        contacts = checker.contacts(q, arguments.margin or 0, T_world_root)
+        # Depths need convex hulls, which are slow to build.
+        is_shown = arguments.depth or arguments.json
+        contacts = checker.contacts(q, arguments.margin or 0, T_world_root) if is_shown else []
         result["contacts"] = [contact._asdict() for contact in contacts]
         lines += [
             _describe_overlap(contact) for contact in contacts if arguments.depth and contact.distance <= 0
