@@ -94,7 +94,7 @@ def as_body(name: str, thing: Thing, mass: float | None = None) -> Body:
             return thing
         shares = [link.mass / thing.mass if thing.mass else link is thing.root for link in thing.links]
         links = [replace(link, mass=mass * share) for link, share in zip(thing.links, shares, strict=True)]
-        return Body(thing.name, links, thing.devices, thing.extra_joints, thing.additional, path=thing.path)
+        return _with_links(thing, links)
     if isinstance(thing, Primitive | TriangleMesh | MeshFile):
         thing = Shape(thing)
     if not isinstance(thing, Shape):
@@ -120,6 +120,10 @@ def seen_as_solid(body: Body, names: Iterable[str] | str) -> Body:
     links = with_collision_from_visual(body.links, listed)
     if all(map(operator.is_, links, body.links)):
         return body
+    return _with_links(body, links)
+
+
+def _with_links(body: Body, links: list[Link]) -> Body:
     return Body(body.name, links, body.devices, body.extra_joints, body.additional, path=body.path)
 
 
@@ -157,4 +161,4 @@ def carrying(robot: Body, held: Iterable[Member]) -> Body:
                     collision_shapes=link.collision_shapes,
                 )
             )
-    return Body(robot.name, links, robot.devices, robot.extra_joints, robot.additional, path=robot.path)
+    return _with_links(robot, links)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from body_tools.collision import CollisionChecker, CollisionRule
+from body_tools.collision.members import qualified
 from body_tools.errors import BodyToolsError, InputError
 from body_tools.ros.world.description import EMPTY_WORLD, OtherBody, World
 
@@ -97,7 +98,7 @@ def _with_rules(checker: CollisionChecker, world: World, rules: Sequence[Collisi
         if other.grip:
             for link in (checker.body.frame(other.grip.link).link, *other.grip.touch_links):
                 for part in other.body.link_names:
-                    checker = checker.with_allowed(f"{name}/{part}", link)
+                    checker = checker.with_allowed(qualified(name, part), link)
     return checker
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from body_tools.collision import CollisionChecker
+from body_tools.collision.members import qualified
 from body_tools.errors import InputError
 from body_tools.model.floating import floating_parts
 
@@ -24,7 +25,7 @@ def _fault(checker: CollisionChecker) -> str:
         return ""
     tops = {link: parts.tops[link] for link in checker.rules.active_links}
     for name, held in checker.attached.items():
-        tops |= {f"{name}/{link}": parts.tops[held.link] for link in held.body.link_names}
+        tops |= {qualified(name, link): parts.tops[held.link] for link in held.body.link_names}
     apart = {link: top for link, top in tops.items() if top != parts.base}
     if not apart:
         return ""
