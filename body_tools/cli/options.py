@@ -12,13 +12,25 @@ from typing import Any
 import numpy as np
 
 from body_tools.errors import InputError
-from body_tools.formats import load
+from body_tools.formats import load, parse_xacro_args
 from body_tools.geometry.transforms import Array, quaternion_from_rotation
 from body_tools.model.body import Body
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a Body, VRML, URDF, xacro or sidecar file")
+    add_xacro(parser)
+
+
+def add_xacro(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--xacro", action="append", default=[], metavar="NAME:=VALUE", help="set a xacro argument; repeatable"
+    )
+
+
+def xacro_args(arguments: argparse.Namespace) -> dict[str, str]:
+    """The values that `add_xacro` asked for. There are none where the option is not offered."""
+    return parse_xacro_args(getattr(arguments, "xacro", ()))
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +54,7 @@ def add_pose(parser: argparse.ArgumentParser) -> None:
 
 def load_model(arguments: argparse.Namespace) -> Body:
     """The model that `add_model` asked for. Its warnings go to standard error."""
-    body = load(arguments.model)
+    body = load(arguments.model, xacro_args(arguments))
     for warning in body.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     return body

@@ -24,17 +24,19 @@ from body_tools.formats.reading.recording import recorded
 from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.sources import regular_file_size
 from body_tools.formats.reading.validation import validate
-from body_tools.formats.syntax.xml_tree import read_xml_text
+from body_tools.formats.reading.xacro_args import XacroArgs, as_xacro_texts
+from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, top_tag
 from body_tools.formats.urdf.macros import expand_xacro
 from body_tools.formats.urdf.robot import read_urdf
 from body_tools.formats.vrml.humanoid import read_vrml_model
 from body_tools.model.body import Body
 
 _YAML_SUFFIXES = (".body", ".yaml", ".yml")
+_XML_SUFFIXES = (".xml", ".mjcf")
 _URDF_TEXT = "<URDF text>"
 
 
-def load(path: str | os.PathLike[str]) -> Body:
+def load(path: str | os.PathLike[str], xacro_args: XacroArgs | None = None) -> Body:
     """Read a robot model from a file.
 
     The file's extension selects the format, in any letter case. Mesh files are only looked for here, and are
@@ -43,6 +45,8 @@ def load(path: str | os.PathLike[str]) -> Body:
     Args:
         path: A Body file or a sidecar (`.body`, `.yaml`, `.yml`), an OpenHRP VRML model (`.wrl`), a `.urdf`
             or `.xacro` file, or a mesh (`.stl`, `.obj`, `.dae`, `.scen`). A mesh becomes one fixed link.
+        xacro_args: Values for a xacro file's arguments, by name: text, numbers, booleans or paths. They win
+            over a sidecar's `xacro_args` and the file's defaults. A name that the file lacks is a warning.
 
     Returns:
         The model, in metres, radians and kilograms whatever units the file uses. Its `warnings` list the
@@ -51,8 +55,9 @@ def load(path: str | os.PathLike[str]) -> Body:
     Raises:
         ModelError: The file cannot be read, is not a valid model, or is past a size limit. The message gives
             the file, the line and the cause.
+        InputError: `xacro_args` is not such a mapping.
     """
-    return load_with_report(path, Report())
+    return load_with_report(path, Report(), xacro_args)
 
 
 def load_urdf(text: str, directory: str | os.PathLike[str] | None = None) -> Body:
@@ -75,13 +80,22 @@ def load_urdf(text: str, directory: str | os.PathLike[str] | None = None) -> Bod
     return _read_and_build(lambda context: read_urdf(text, _URDF_TEXT, base, context), Report(), None)
 
 
-def load_with_report(path: str | os.PathLike[str], report: Report) -> Body:
+def load_with_report(
+    path: str | os.PathLike[str], report: Report, xacro_args: XacroArgs | None = None
+) -> Body:
     """Load a model as `load` does, and collect its diagnostics in `report`."""
     given = Path(path)
     if "\0" in str(given):
         raise ModelError(None, f"{str(given)!r} is not a file name")
     # Meshes are read later, perhaps from another working directory.
-    return _read_and_build(lambda context: context.read_model(given.absolute()), report, given)
+    absolute = given.absolute()
+    texts = {} if xacro_args is None else as_xacro_texts(xacro_args)
+
+    def read(context: Context) -> Draft:
+        with context.with_xacro_args(texts, lambda _: Location(str(absolute))):
+            return context.read_model(absolute)
+
+    return _read_and_build(read, report, given)
 
 
 def _read_model(path: Path, context: Context) -> Draft:
@@ -94,12 +108,23 @@ def _read_model(path: Path, context: Context) -> Draft:
     if suffix == ".urdf":
         return read_urdf(read_xml_text(path, MAX_TEXT_BYTES), str(path), path.parent, context)
     if suffix == ".xacro":
-        text = recorded("content", f"{path} expanded", lambda: expand_xacro(path).encode(errors="replace"))
-        return read_urdf(text.decode(), f"{path} (expanded)", path.parent, context)
+        return read_urdf(expand_xacro(path, context), f"{path} (expanded)", path.parent, context)
+    if suffix in _XML_SUFFIXES:
+        return _read_xml(path, context)
     if suffix in MESH_READERS:
         return draft_of_mesh(context.mesh_file(path, Location(str(path))))
-    known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *MESH_READERS])
+    known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *_XML_SUFFIXES, *MESH_READERS])
     raise ModelError(Location(str(path)), f"unknown kind of model file '{path.suffix}'", f"known: {known}")
+
+
+def _read_xml(path: Path, context: Context) -> Draft:
+    """Read a file whose extension does not tell its format, by its top element."""
+    text = read_xml_text(path, MAX_TEXT_BYTES)
+    tag = top_tag(text)
+    if tag == "robot":
+        return read_urdf(text, str(path), path.parent, context)
+    top = parse_xml(text, str(path))
+    raise ModelError(top.location, f"the top element is <{top.tag}>, not URDF's <robot>")
 
 
 @contextmanager

@@ -79,6 +79,8 @@ class Link(ReadOnlyRecord):
         collision_shapes: The shapes to check for collisions, in the link's frame.
         info: The link's other keys in the file, as plain data.
         location: Where the file defines the link, or None.
+        soft_lower: The joint's least value by URDF's `safety_controller`. It may lie below `lower`.
+        soft_upper: The joint's greatest value by URDF's `safety_controller`. It may lie above `upper`.
     """
 
     name: str
@@ -103,6 +105,8 @@ class Link(ReadOnlyRecord):
     collision_shapes: tuple[Shape, ...] = ()
     info: Mapping[str, Any] = field(default_factory=dict)
     location: Location | None = None
+    soft_lower: float = -math.inf
+    soft_upper: float = math.inf
 
     def __post_init__(self) -> None:
         if not self.joint_name:

@@ -28,7 +28,7 @@ from body_tools.geometry.shapes import Shape
 from body_tools.model.parts import Link
 
 _BODY_KEYS = key_set("format format_version* angle_unit* name root_link* links extra_joints*")
-_SIDECAR_KEYS = key_set("model_file* geometry linkInfo")
+_SIDECAR_KEYS = key_set("model_file* geometry linkInfo xacro_args")
 
 
 def read_yaml_model(path: Path, context: Context) -> Draft:
@@ -155,8 +155,12 @@ def _read_sidecar(top: Mapping, path: Path, context: Context) -> Draft:
         context.divisions = checked_divisions(
             geometry.number("divisionNumber", outer), outer, geometry.location
         )
+    arguments = top.mapping("xacro_args")
+    given = {} if arguments is None else arguments.entries
+    texts = {name: value.as_text(f"xacro argument '{name}'") for name, value in given.items()}
     try:
-        draft = context.read_model(model, uri.location)
+        with context.with_xacro_args(texts, lambda name: given[name].location):
+            draft = context.read_model(model, uri.location)
     finally:
         context.divisions = outer
     info, origins = split_info(top, _SIDECAR_KEYS | _BODY_KEYS)

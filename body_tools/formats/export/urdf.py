@@ -149,6 +149,12 @@ def _list_the_rest(body: Body, omissions: Omissions) -> None:
             link.joint_name for link in body.links if link.joint_id != slots.get(link.name, -1)
         ],
         "initial joint values are left out": [joint.joint_name for joint in body.joints if joint.initial],
+        # A URDF's own <safety_controller> is copied, with the gains that a Body has no field for.
+        "soft limits are left out": [
+            joint.joint_name
+            for joint in body.joints
+            if body.urdf is None and (joint.soft_lower, joint.soft_upper) != (-math.inf, math.inf)
+        ],
         "rotor inertias are left out": [link.joint_name for link in body.links if link.joint_axis_inertia],
         "devices keep their frames, but not their types and settings": [
             d.name for d in body.devices if d.name

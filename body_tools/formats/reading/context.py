@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
@@ -18,6 +20,8 @@ from body_tools.geometry.shapes import MeshFile, Shape
 
 ModelReader = Callable[[Path, "Context"], Draft]
 MeshReader = Callable[[MeshFile], tuple[Shape, ...]]
+
+LOST_MESH_NAME = "<lost shape>"
 
 
 class Context:
@@ -32,16 +36,19 @@ class Context:
     ) -> None:
         self.report = report
         self.divisions = DEFAULT_DIVISIONS
+        self.xacro_args: dict[str, str] = {}
+        # The arguments that the xacro files read so far declare or use.
+        self.known_xacro_args: set[str] = set()
         self._model_reader = model_reader
         self._mesh_reader = mesh_reader
-        self._models: dict[tuple[Path, int], Draft] = {}
+        self._models: dict[tuple[object, ...], Draft] = {}
         self._open_files: list[str] = []
         self._spent: Counter[str] = Counter()
         self._depth = 0
 
     def read_model(self, path: Path, location: Location | None = None) -> Draft:
         """Return the model at `path`, in any format, reading it only once. `location` is the reference."""
-        key = path, self.divisions
+        key = path, self.divisions, *self.xacro_args.items()
         if key not in self._models:
             with self.including(path, location):
                 self._models[key] = self._model_reader(path, self)
@@ -49,6 +56,26 @@ class Context:
 
     def mesh_file(self, path: Path, location: Location, fragment: str | None = None) -> MeshFile:
         return MeshFile(path, self._mesh_reader(self.divisions), fragment, location=location)
+
+    def lost_mesh(self, location: Location, cause: str, fix: str = "") -> MeshFile:
+        """Warn of a collision shape that cannot be read, and return a stand-in that makes queries fail."""
+        self.report.warn(location, f"{cause}; collision queries that need this shape fail", fix)
+        reader = functools.partial(_refuse_mesh, cause, fix)
+        return MeshFile(Path(LOST_MESH_NAME), reader, location=location)
+
+    @contextmanager
+    def with_xacro_args(self, values: Mapping[str, str], locate: Callable[[str], Location]) -> Iterator[None]:
+        """Give xacro files these arguments, unless they are set already. Warn of each that none takes."""
+        outer = self.xacro_args
+        self.xacro_args = {**values, **outer}
+        try:
+            yield
+        finally:
+            self.xacro_args = outer
+        for name in values:
+            if name not in self.known_xacro_args:
+                fix = self.report.suggest(name, sorted(self.known_xacro_args)) or "remove it"
+                self.report.warn(locate(name), f"the model has no xacro argument '{name}'", fix)
 
     @contextmanager
     def including(self, path: Path, location: Location | None) -> Iterator[None]:
@@ -79,3 +106,7 @@ class Context:
         """Add `amount` to the model's running total of `what`, and raise LimitError past `limit`."""
         self._spent[what] += amount
         enforce(self._spent[what], limit, what, location)
+
+
+def _refuse_mesh(cause: str, fix: str, mesh_file: MeshFile) -> NoReturn:
+    raise ModelError(mesh_file.location, cause, fix)

@@ -16,6 +16,7 @@ from body_tools.formats.syntax.xml_elements import Element, TreeBuilder
 
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w.-]{1,30})[\"']")
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_START_TAG = re.compile(r"<(\w[\w.:-]*)")
 _COMMENT_OR_CDATA = re.compile(r"<!(?:--|\[CDATA\[)")
 
 
@@ -47,6 +48,12 @@ def _without_comments(text: str) -> str:
             pieces += text[done : match.start()], "\n" * text.count("\n", match.start(), end)
             done = searched
     return "".join([*pieces, text[done:]])
+
+
+def top_tag(text: str) -> str:
+    """Return the name of the first element without parsing the document, or "" if there is none."""
+    match = _START_TAG.search(_without_comments(text))
+    return match[1] if match else ""
 
 
 def parse_xml(text: str, file: str) -> Element:

@@ -1,6 +1,7 @@
 """The process that runs the xacro package, with its `eval`, its `$(...)` and its file access replaced.
 
-It prints one JSON object: `urdf`, or else `file`, `line`, `cause` and `fix`.
+It reads the arguments as a JSON object, and prints one: `urdf` and `arguments`, the names that the file
+takes, or else `file`, `line`, `cause` and `fix`.
 """
 
 from __future__ import annotations
@@ -28,10 +29,11 @@ from body_tools.formats.reading.limits import (
     MAX_XACRO_SECONDS,
     enforce,
 )
-from body_tools.formats.reading.sources import find_package, read_text
+from body_tools.formats.reading.sources import read_text
 from body_tools.formats.syntax.characters import replace_forbidden
 from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_xml, read_xml_text
 from body_tools.formats.urdf.expressions import Refused, evaluate
+from body_tools.formats.urdf.substitutions import Arguments, Substitutions
 
 _FAILED_EXPRESSION = re.compile(r"when evaluating expression '(.*)'")
 
@@ -43,30 +45,6 @@ def _open(name: str, *_: object, **__: object) -> io.StringIO:
     text = read_xml_text(path, MAX_TEXT_BYTES)
     parse_xml(text, str(path))
     return io.StringIO(as_strict_xml(text))
-
-
-def _substitute(text: str) -> str:
-    """The value of one `$(...)`."""
-    command, *words = text[2:-1].split() or [""]
-    arguments = xacro.substitution_args_context["arg"]
-    directory = Path(xacro.filestack[-1]).parent
-    if command == "arg" and len(words) == 1:
-        if words[0] not in arguments:
-            raise Refused(f"argument '{words[0]}' has no value; give its <xacro:arg> a default")
-        return str(arguments[words[0]])
-    if command in ("find", "find-pkg-share") and len(words) == 1:
-        for folder in find_package(words[0], directory):
-            return str(folder)
-        raise Refused(f"package '{words[0]}' is not found; source the workspace that holds it")
-    if command == "optenv" and words:
-        return os.environ.get(words[0], " ".join(words[1:]))
-    if command == "env" and len(words) == 1:
-        if words[0] not in os.environ:
-            raise Refused(f"environment variable '{words[0]}' is not set")
-        return os.environ[words[0]]
-    if command == "dirname":
-        return str(directory)
-    raise Refused(f"{text} is not allowed in a model; arg, find, env, optenv and dirname are")
 
 
 def _limit_resources() -> None:
@@ -89,15 +67,16 @@ def _limit_macro_calls(location: Location) -> None:
     xacro.handle_macro_call = counted
 
 
-def _expand(path: str) -> str:
+def _expand(path: str, arguments: Arguments) -> str:
     if not all(
         hasattr(xacro, name) for name in ("safe_eval", "eval_extension", "handle_macro_call", "process_file")
     ):
         raise Refused("this version of xacro cannot be run safely; expand the file to URDF first")
-    xacro.safe_eval, xacro.eval_extension, xacro.open = evaluate, _substitute, _open
+    substitutions = Substitutions(arguments, lambda: Path(xacro.filestack[-1]).parent)
+    xacro.safe_eval, xacro.eval_extension, xacro.open = evaluate, substitutions.substitute, _open
     _limit_macro_calls(Location(path))
     _limit_resources()
-    urdf: str = xacro.process_file(path).toprettyxml(indent="  ")
+    urdf: str = xacro.process_file(path, mappings=arguments).toprettyxml(indent="  ")
     enforce(len(urdf), MAX_TEXT_BYTES, "characters of expanded text", Location(path))
     return urdf
 
@@ -124,7 +103,7 @@ def _line_of(message: str, file: str) -> int | None:
     return None
 
 
-def main(path: str) -> dict[str, Any]:
+def main(path: str, arguments: Arguments) -> dict[str, Any]:
     try:
         # A model's own messages could otherwise fill the parent's memory.
         with (
@@ -132,7 +111,7 @@ def main(path: str) -> dict[str, Any]:
             contextlib.redirect_stdout(sink),
             contextlib.redirect_stderr(sink),
         ):
-            return {"urdf": _expand(path)}
+            return {"urdf": _expand(path, arguments), "arguments": sorted(arguments.asked_for)}
     except Exception as error:  # An expression can raise anything.
         fault = _describe(error, path)
         return {
@@ -144,6 +123,6 @@ def main(path: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    reply = main(sys.argv[1])
+    reply = main(sys.argv[1], Arguments(json.load(sys.stdin)))
     signal.setitimer(signal.ITIMER_PROF, 0)
     json.dump(reply, sys.stdout)

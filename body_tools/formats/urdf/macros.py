@@ -10,14 +10,25 @@ from pathlib import Path
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
+from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_XACRO_SECONDS, LimitError
+from body_tools.formats.reading.recording import recorded
 
 # The worker limits its own processor time. This wall-clock limit is for an overloaded machine.
 _TIMEOUT_SECONDS = 60
 
 
-def expand_xacro(path: Path) -> str:
-    """The URDF text that the xacro file gives with its default arguments."""
+def expand_xacro(path: Path, context: Context) -> str:
+    """Return the URDF text that the xacro file gives with the context's arguments."""
+    arguments = json.dumps(context.xacro_args, sort_keys=True)
+    reply = json.loads(recorded("content", f"{path} expanded {arguments}", lambda: _run(path, arguments)))
+    if "urdf" not in reply:
+        raise ModelError(Location(reply["file"], reply["line"]), reply["cause"], reply["fix"])
+    context.known_xacro_args.update(reply["arguments"])
+    return str(reply["urdf"]).encode(errors="replace").decode()
+
+
+def _run(path: Path, arguments: str) -> bytes:
     import subprocess  # Only xacro needs it, and it would add a tenth to the time of importing the readers.
 
     location = Location(str(path))
@@ -31,7 +42,7 @@ def expand_xacro(path: Path) -> str:
             # `-m` imports from the working directory, which may hold anything beside a downloaded model.
             cwd=search_path[0],
             env=_environment(search_path),
-            stdin=subprocess.DEVNULL,
+            input=arguments.encode(),
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
         )
@@ -42,10 +53,7 @@ def expand_xacro(path: Path) -> str:
         raise LimitError(location, cause, "look for a macro that calls itself, or expand the file with xacro")
     if result.returncode:
         raise ModelError(location, f"xacro could not be run: {result.stderr.decode(errors='replace')[-300:]}")
-    reply = json.loads(result.stdout)
-    if "urdf" not in reply:
-        raise ModelError(Location(reply["file"], reply["line"]), reply["cause"], reply["fix"])
-    return str(reply["urdf"])
+    return result.stdout
 
 
 def _environment(search_path: list[str]) -> dict[str, str]:

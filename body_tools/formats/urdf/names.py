@@ -20,6 +20,7 @@ _NAMES = {
         "origin": ("xyz rpy quat_xyzw", ""),
         "axis": ("xyz", ""),
         "limit": ("lower upper effort velocity", ""),
+        "safety_controller": ("soft_lower_limit soft_upper_limit k_position k_velocity", ""),
         "mimic": ("joint multiplier offset", ""),
         "inertia": ("ixx ixy ixz iyy iyz izz", ""),
         "geometry": ("name", "box sphere cylinder capsule mesh"),
@@ -36,7 +37,7 @@ _OFTEN_MISPLACED = key_set(
     "mesh xyz rpy scale lower upper"
 )
 # Of these, an element's first is read and the others are not.
-_READ_ONCE = key_set("origin axis limit mimic inertial mass inertia geometry parent child")
+_READ_ONCE = key_set("origin axis limit mimic safety_controller inertial mass inertia geometry parent child")
 
 
 def warn_of_misspellings(root: Element, report: Report) -> None:

@@ -104,6 +104,7 @@ def _read_joints(
             fields["T_parent_link"] = read_origin(joint)
             if name in ids:
                 fields |= _read_motion(joint, report) | {"joint_id": ids[name]}
+                fields |= _read_soft_limits(joint, fields, report)
                 fields["mimic"] = _read_mimic(joint.find("mimic"), ids, report)
             elif (kind := attribute(joint, "type")) not in _JOINT_TYPES:
                 cause = f"joint '{name}' has the unknown type '{kind}', and is read as fixed"
@@ -137,6 +138,27 @@ def _read_motion(joint: Element, report: Report) -> dict[str, Any]:
     if velocity >= 0:
         fields |= {"velocity_lower": -velocity, "velocity_upper": velocity}
     return fields | {"max_effort": effort if effort >= 0 else math.inf}
+
+
+def _read_soft_limits(joint: Element, fields: dict[str, Any], report: Report) -> dict[str, float]:
+    """Return the range in <safety_controller>. An end that it does not give is open."""
+    if (safety := joint.find("safety_controller")) is None or joint.attributes["type"] == "continuous":
+        return {}
+    ignored = f"the soft limits of joint '{joint.attributes['name']}' are ignored"
+    try:
+        lower = number(safety, "soft_lower_limit", -math.inf, may_be_infinite=True)
+        upper = number(safety, "soft_upper_limit", math.inf, may_be_infinite=True)
+    except ModelError as error:
+        report.warn(safety.location, f"{error.cause}; {ignored}", error.diagnostic.fix)
+        return {}
+    hard_lower, hard_upper = fields.get("lower", -math.inf), fields.get("upper", math.inf)
+    if max(lower, hard_lower) < min(upper, hard_upper):
+        return {"soft_lower": lower, "soft_upper": upper}
+    # Exporters write two zeros for "not set".
+    if hard_lower < hard_upper and (lower or upper):
+        fix = "put soft_lower_limit below soft_upper_limit, and both within <limit>"
+        report.warn(safety.location, f"{ignored}, because they leave it no range", fix)
+    return {}
 
 
 def _read_mimic(mimic: Element | None, movable: dict[str, int], report: Report) -> Mimic | None:
