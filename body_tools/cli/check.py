@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     regular_file_size(Path(arguments.model))
-    body, problems = inspect_model(arguments.model)
+    body, problems = inspect_model(arguments.model, options.xacro_args(arguments))
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     passed = not (problems if arguments.strict else errors)

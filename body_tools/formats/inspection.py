@@ -15,6 +15,7 @@ from body_tools.errors import InputError, ModelError
 from body_tools.formats.loader import load_with_report
 from body_tools.formats.mesh_library import MeshLibrary
 from body_tools.formats.reading.report import Report
+from body_tools.formats.reading.xacro_args import XacroArgs
 from body_tools.geometry.shapes import MeshFile
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.balance.soles import Sole
@@ -36,12 +37,12 @@ class Findings(NamedTuple):
     problems: list[Diagnostic]
 
 
-def inspect_model(path: str | os.PathLike[str]) -> Findings:
+def inspect_model(path: str | os.PathLike[str], xacro_args: XacroArgs | None = None) -> Findings:
     """Reads on past errors where it can. An error is what `load` would refuse; the rest are warnings."""
     report = Report(keeps_going=True)
     body = None
     try:
-        body = load_with_report(path, report)
+        body = load_with_report(path, report, xacro_args)
     except ModelError as error:
         report.diagnostics[error.diagnostic] = None
     if body is not None:
