@@ -14,3 +14,5 @@ float64 initial
 float64 standard
 bool passive   # has no id in a model that has ids, so no driver is expected to report it
 string mimics  # the joint that it follows, if any
+float64 soft_lower  # of the URDF's safety_controller element; without one, the same as lower and upper
+float64 soft_upper
