@@ -1,10 +1,11 @@
-# Every parameter of the three nodes, at its default. Copy what you change into a file of your own,
-# and pass that as params_file. The README describes each.
+# Every parameter of the nodes, at its default. Copy what you change into a file of your own,
+# and pass that as params_file. docs/interfaces.md describes each.
 /**:
   ros__parameters:
     # All nodes
     model_file: ""
     robot_description: ""
+    xacro_args: ""
     frame_prefix: ""
     use_robot_description_topic: false
     discovery_time: 3.5
@@ -47,6 +48,7 @@
     # other_body:
     #   table:
     #     model_file: /path/to/table.body
+    #     xacro_args: ""
     #     pose: [0.6, 0.0, 0.4]
     #     frame_id: ""
     #     collision_detection: true

@@ -30,8 +30,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_lists_every_parameter_and_service():
+def test_the_manual_lists_every_parameter_and_service():
     config = yaml.safe_load((PROJECT / "config/body_tools.yaml").read_text())["/**"]["ros__parameters"]
     services = [path.stem for path in PROJECT.glob("interfaces/srv/*.srv")]
-    readme = PAGES[0].read_text()
-    assert [name for name in [*config, *services] if f"`{name}`" not in readme] == []
+    page = (PROJECT / "docs/interfaces.md").read_text()
+    assert [name for name in [*config, *services] if f"`{name}`" not in page] == []

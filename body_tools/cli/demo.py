@@ -13,7 +13,7 @@ from body_tools.model.floating import floating_parts
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
 from body_tools.ros.node.discovery import quick_discovery_environment
-from body_tools.ros.node.processes import private_ros_environment
+from body_tools.ros.node.processes import model_arguments, private_ros_environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL", nargs="?", default=str(DEMO_MODEL), help="(our own humanoid)"
     )
     parser.add_argument("-o", "--output", default="demo.png", help="the picture of the IK result (demo.png)")
+    options.add_xacro(parser)
     options.add_json(parser)
 
 
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     require_ros()
     from body_tools.ros.demo.main_job import run_demo
 
-    report = run_demo(body, os.path.abspath(arguments.model))
+    report = run_demo(body, model_arguments(arguments.model, arguments.xacro))
     ik, collisions = report["ik"], report["collisions"]
     picture = render(body, body.configuration(ik["q"]), ik["T_world_root"], colliding=collisions["colliding"])
     picture.save(arguments.output)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 import signal
 import time
 
 from body_tools.cli import options
 from body_tools.formats import load
 from body_tools.ros.entry import STOP_SIGNALS, require_ros
-from body_tools.ros.node.processes import parameter_arguments, running_nodes
+from body_tools.ros.node.processes import model_arguments, running_nodes
 from body_tools.ros.node_table import POSE_PUBLISHER, USUAL_NODES
 
 
@@ -33,12 +32,12 @@ def run(arguments: argparse.Namespace) -> int:
         signal.signal(number, _interrupt)
     try:
         # One clear error for a bad model, and not one from each node.
-        load(arguments.model)
+        load(arguments.model, options.xacro_args(arguments))
         require_ros()
         programs = [kind.name for kind in USUAL_NODES]
         programs += [POSE_PUBLISHER.name] if arguments.standard_pose else []
         # MODEL goes last, so that a copy of config/body_tools.yaml does not blank it.
-        model = parameter_arguments("model_file", os.path.abspath(arguments.model))
+        model = model_arguments(arguments.model, arguments.xacro)
         with running_nodes(programs, [*arguments.ros_args, "--ros-args", *model]) as children:
             while all(child.poll() is None for child in children):
                 time.sleep(0.1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from body_tools.files import write_atomically
 from body_tools.formats import DEMO_MODEL, load
 from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.lifetime import PARENT_VARIABLE
+from body_tools.ros.node.model_source import xacro_values
 from body_tools.ros.node_table import POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, USUAL_NODES, NodeKind
 from body_tools.ros.rviz.rviz_config import rviz_config
 from launch import LaunchContext, LaunchDescription
@@ -34,7 +36,7 @@ def robot_launch() -> LaunchDescription:
     Nothing in it publishes joint states. The launch ends if the state publisher does.
 
     Returns:
-        A description with the launch arguments `model`, `require_measured_state`, `namespace`,
+        A description with the launch arguments `model`, `xacro_args`, `require_measured_state`, `namespace`,
         `frame_prefix`, `params_file` and `use_sim_time`.
     """
     return _description(
@@ -51,8 +53,8 @@ def display_launch() -> LaunchDescription:
     joint_state_publisher_gui's sliders. The launch ends if the state publisher or RViz does.
 
     Returns:
-        A description with the launch arguments `model`, `gui`, `rviz`, `namespace`, `frame_prefix`,
-        `params_file` and `use_sim_time`.
+        A description with the launch arguments `model`, `xacro_args`, `gui`, `rviz`, `namespace`,
+        `frame_prefix`, `params_file` and `use_sim_time`.
     """
     return _description(
         _display_nodes,
@@ -66,6 +68,9 @@ def _description(
     nodes: Callable[[LaunchContext], list[Any]], *arguments: DeclareLaunchArgument
 ) -> LaunchDescription:
     shared = [
+        DeclareLaunchArgument(
+            "xacro_args", default_value="", description="For a xacro model, as in 'height:=1.5 hands:=true'"
+        ),
         DeclareLaunchArgument(
             "namespace", default_value="", description="For the nodes, topics and services"
         ),
@@ -98,7 +103,7 @@ def _robot_nodes(context: LaunchContext) -> list[Node]:
 def _display_nodes(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
     actions = [_our_node(context, kind) for kind in USUAL_NODES]
-    body = load(os.path.expanduser(given["model"]))
+    body = load(os.path.expanduser(given["model"]), xacro_values(_text(context, "xacro_args")))
     clock = {"use_sim_time": _is_on(context, "use_sim_time")}
     if _is_on(context, "gui"):
         zeros = {
@@ -120,7 +125,7 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
     if _is_on(context, "rviz"):
         folder = tempfile.mkdtemp(prefix="body_tools_")
         config = Path(folder, "display.rviz")
-        write_atomically(config, rviz_config(body, given["frame_prefix"] or _prefix_in(given["params_file"])))
+        write_atomically(config, rviz_config(body, _text(context, "frame_prefix")))
         remove_folder = OpaqueFunction(function=lambda _: shutil.rmtree(folder, ignore_errors=True))
         actions += [
             RegisterEventHandler(OnShutdown(on_shutdown=[remove_folder])),
@@ -159,7 +164,7 @@ def _our_node(context: LaunchContext, kind: NodeKind, forced: dict[str, Any] | N
         if not os.path.isfile(files[-1]):
             raise InputError(f"params_file {files[-1]} does not exist")
     texts = {"model_file": given["model"] and os.path.abspath(os.path.expanduser(given["model"]))}
-    texts["frame_prefix"] = given["frame_prefix"]
+    texts |= {name: given[name] for name in ("frame_prefix", "xacro_args")}
     values = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
     if _is_on(context, "use_sim_time"):
         values["use_sim_time"] = True
@@ -180,12 +185,13 @@ def _namespace(context: LaunchContext) -> str | None:
     return context.launch_configurations["namespace"] or None
 
 
-def _prefix_in(params_file: str) -> str:
-    """Return the first `frame_prefix` in a parameter file, or empty text. RViz's configuration needs it."""
+def _text(context: LaunchContext, name: str) -> str:
+    """Return a launch argument, or else the first parameter of its name in params_file, or empty text."""
+    given, params_file = (context.launch_configurations[key] for key in (name, "params_file"))
     pending = [yaml.safe_load(Path(params_file).expanduser().read_bytes())] if params_file else []
-    for section in pending:
+    for section in [] if given else pending:
         if isinstance(section, dict):
-            if "frame_prefix" in section:
-                return str(section["frame_prefix"])
+            if (value := section.get(name)) is not None:
+                return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
             pending += section.values()
-    return ""
+    return str(given)

@@ -17,7 +17,7 @@ from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.ros.demo.client import DemoClient
-from body_tools.ros.node.processes import parameter_arguments, running_nodes
+from body_tools.ros.node.processes import running_nodes
 from body_tools.ros.node_table import USUAL_NODES
 from body_tools.ros.wire.conversions import joint_state_message, transform_of
 
@@ -28,13 +28,13 @@ _CROUCH = 0.1
 _BEND = 0.3
 
 
-def run_demo(body: Body, model_file: str) -> dict[str, Any]:
-    """Starts the nodes, and returns what they answered, as plain data."""
+def run_demo(body: Body, model_arguments: list[str]) -> dict[str, Any]:
+    """Start the nodes with the ROS arguments that give the model, and return their answers as plain data."""
     if not body.joints:
         raise InputError(f"'{body.name}' has no joint for the demo to move")
     with (
         tempfile.TemporaryFile() as log,
-        running_nodes(_PROGRAMS, parameter_arguments("model_file", model_file), log) as children,
+        running_nodes(_PROGRAMS, model_arguments, log) as children,
     ):
 
         def check_nodes() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 import traceback
 from collections.abc import Callable, Mapping
@@ -14,7 +15,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from body_tools.errors import BodyToolsError
+from body_tools.errors import BodyToolsError, InputError
 from body_tools.ros.node import parameters
 from body_tools.ros.node.description_feed import DescriptionFeed
 from body_tools.ros.node.dispatch import Dispatcher
@@ -100,13 +101,19 @@ class ModelNode(Node, Generic[Settings_co]):
         sources = [name for name, is_given in given.items() if is_given]
         for unused in sources[1:]:
             self.get_logger().warning(f"{unused} has no effect, because {sources[0]} gives the model")
+        model_file = (
+            "" if settings.use_robot_description_topic else self._model_argument or settings.model_file
+        )
+        if settings.xacro_args and not model_file:
+            self.get_logger().warning("parameter 'xacro_args' has no effect, because no file gives the model")
         if settings.use_robot_description_topic:
             feed = DescriptionFeed(self, self.peers)
             feed.start(self.running)
             self.dispatcher.run(lambda: feed.follow(self._reloads))
         else:
-            model_file = self._model_argument or settings.model_file
-            self.running.start(ModelSource(model_file, settings.robot_description))
+            self.running.start(
+                ModelSource(model_file, settings.robot_description, xacro_args=settings.xacro_args)
+            )
         self.dispatcher.run(self.running.follow)
         services: dict[str, tuple[Any, Handler]] = {
             f"{self._kind.name}/follow_reload": (FollowReload, self._follow_reload),
@@ -187,9 +194,17 @@ class ModelNode(Node, Generic[Settings_co]):
         return f"internal error, logged by {self.get_name()}: {error!r}"
 
     def _reload_model(self, request: ReloadModel.Request, reply: ReloadModel.Response) -> None:
-        model = self._reloads.reload(
-            lambda running: ModelSource(request.model_file) if request.model_file else running.source
-        )
+        def choose(running: PinnedModel) -> ModelSource:
+            source = running.source
+            if request.xacro_args or request.use_xacro_args:
+                source = source._replace(xacro_args=shlex.join(request.xacro_args))
+            if request.model_file:
+                return ModelSource(request.model_file, xacro_args=source.xacro_args)
+            if request.xacro_args and not source.model_file:
+                raise InputError("xacro_args is for a model_file, and robot_description is read as it is")
+            return source
+
+        model = self._reloads.reload(choose)
         assert model is not None
         reply.message, reply.model_id, reply.warnings = (
             f"loaded {model.name}",
@@ -199,8 +214,10 @@ class ModelNode(Node, Generic[Settings_co]):
 
     def _follow_reload(self, request: FollowReload.Request, reply: FollowReload.Response) -> None:
         def choose(running: PinnedModel) -> ModelSource | None:
-            is_meant = (request.replaces, request.frame_prefix) == (running.model_file, self.frame_prefix)
-            return ModelSource(request.model_file, request.robot_description) if is_meant else None
+            if (request.replaces, request.frame_prefix) != (running.model_file, self.frame_prefix):
+                return None
+            xacro_args = running.source.xacro_args
+            return ModelSource(request.model_file, request.robot_description, xacro_args=xacro_args)
 
         if choose(self.running.model) is None or self._reloads.reload(choose) is None:
             reply.message = "this node runs another model, which it keeps"

@@ -1,4 +1,4 @@
-"""Ties the parameters model_file and robot_description to the running model, in both directions."""
+"""Ties the parameters that give the model to the running model, in both directions."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from rclpy.parameter import Parameter
 
 from body_tools.errors import InputError
 from body_tools.ros.node.model_source import ModelSource, PinnedModel
+from body_tools.ros.node.parameters import NodeSettings, checked, settings_of
 from body_tools.ros.node.reloads import Reloads
 
-_NAMES = ("model_file", "robot_description")
+_NAMES = ("model_file", "robot_description", "xacro_args")
+_SETTINGS = settings_of(NodeSettings)
 
 
 class ModelParameters:
-    """Setting either parameter reloads, and is refused unless every node takes the model."""
+    """Setting any of them reloads, and is refused unless every node takes the model."""
 
     def __init__(self, node: Node, reloads: Reloads, explain: Callable[[Exception], str]) -> None:
         self._node, self._reloads, self._explain = node, reloads, explain
@@ -33,7 +35,8 @@ class ModelParameters:
         """
         with self._lock:
             if model is not None:
-                self._values = {name: getattr(model, name) for name in _NAMES}
+                source = model.source
+                self._values = {name: getattr(source, name) for name in _NAMES}
             node, self._writer = self._node, threading.get_ident()
             for name, value in self._values.items():
                 if node.get_parameter(name).value != value:
@@ -46,14 +49,16 @@ class ModelParameters:
             return SetParametersResult(successful=True)
 
         def choose(running: PinnedModel) -> ModelSource:
-            source = ModelSource(running.model_file, running.robot_description)._replace(**given)
-            if source.model_file and "model_file" not in given:
+            # A relative model_file that stays still means the file that it meant when it was read.
+            source = running.source._replace(**given, **({} if [*given] == ["xacro_args"] else {"path": ""}))
+            if source.model_file and "robot_description" in given and "model_file" not in given:
                 raise InputError("robot_description is not read while model_file is set")
+            if given.get("xacro_args") and not source.model_file:
+                raise InputError("xacro_args is for a model_file, and robot_description is read as it is")
             return source
 
         try:
-            if not all(isinstance(value, str) for value in given.values()):
-                raise InputError(f"{' and '.join(given)} must be text")
+            given = {name: checked(name, _SETTINGS[name], value) for name, value in given.items()}
             self._reloads.reload(choose)
         except Exception as error:
             return SetParametersResult(successful=False, reason=self._explain(error))

@@ -7,6 +7,7 @@ the defaults.
 from __future__ import annotations
 
 import math
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
@@ -45,6 +46,8 @@ POSE = Check(
 )
 NUMBERS = Check("a list of numbers", lambda value: all(type(n) in (int, float) for n in value))
 NAMES = Check("a list of names", lambda value: all(isinstance(name, str) for name in value))
+# Text that may also be given as the list of its words.
+WORDS = Check("text", lambda value: True)
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 
@@ -64,6 +67,9 @@ class NodeSettings:
     )
     robot_description: str = setting(
         "", "URDF text, read where model_file is empty. Setting it reloads.", changeable=True
+    )
+    xacro_args: str = setting(
+        "", "Arguments of a xacro model, as in 'height:=1.5 hands:=true'. Setting it reloads.", WORDS, True
     )
     frame_prefix: str = setting("", "Text put before every frame's name, such as 'r1/'.", FRAME)
     use_robot_description_topic: bool = setting(
@@ -109,6 +115,8 @@ def checked(name: str, described: Setting, value: Any) -> Any:
     kind = type(described.default)
     if (kind is float and type(value) is int) or (kind is list and hasattr(value, "typecode")):
         value = kind(value)
+    if described.check is WORDS and isinstance(value, list) and NAMES.holds(value):
+        value = shlex.join(value)
     if type(value) is not kind:
         raise InputError(f"parameter '{name}' must be {_TYPE_NAMES[kind]}, not {value!r}")
     if described.check and not described.check.holds(value):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import shlex
 import signal
 import socket
 import subprocess
@@ -30,6 +31,12 @@ def parameter_arguments(name: str, value: object) -> list[str]:
         value, default_style=style, default_flow_style=True, width=2**31, allow_unicode=True
     )
     return ["-p", f"{name}:={text.removesuffix(chr(10) + '...' + chr(10)).strip()}"]
+
+
+def model_arguments(model_file: str, xacro_words: Sequence[str]) -> list[str]:
+    """Return the ROS arguments that give a node this model, whatever its working directory."""
+    arguments = parameter_arguments("model_file", os.path.abspath(model_file))
+    return arguments + (parameter_arguments("xacro_args", shlex.join(xacro_words)) if xacro_words else [])
 
 
 def private_ros_environment() -> dict[str, str]:

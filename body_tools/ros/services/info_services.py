@@ -74,6 +74,8 @@ def _joints(body: Body) -> list[JointInfo]:
             type=joint.joint_type,
             id=joint.joint_id,
             standard=standard,
+            soft_lower=float(max(joint.lower, joint.soft_lower)),
+            soft_upper=float(min(joint.upper, joint.soft_upper)),
             passive=joint.joint_name in body.passive_joint_names,
             mimics=joint.mimic.joint if joint.mimic else "",
             **{name: float(getattr(joint, name)) for name in numbers},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,10 +12,11 @@ from sensor_msgs.msg import JointState
 from body_tools.errors import BodyToolsError, InputError, UnknownNameError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse
 from body_tools.model.body import Body
+from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.services.collision_services import pair_messages
 from body_tools.ros.services.service import Lane, Service
 from body_tools.ros.wire.conversions import given_transform, nanoseconds_of
-from body_tools.ros.world.description import Grip, OtherBody, World, given_model
+from body_tools.ros.world.description import Grip, OtherBody, PrimitiveModel, World, given_model
 from body_tools.ros.world.robot_state import given_values
 from body_tools.ros.world.served_model import ServedModel
 
@@ -22,7 +24,7 @@ from body_tools.ros.world.served_model import ServedModel
 def add_body(model: ServedModel, request: AddBody.Request, reply: AddBody.Response) -> None:
     if not request.name:
         raise InputError("a body needs a name and a model_file or a primitive")
-    source = given_model(request.model_file, request.primitive, request.sizes)
+    source = _given_model(request)
     body, T_world_root = source.body, _stamped_pose(model, request)
     other = OtherBody(
         source,
@@ -73,8 +75,8 @@ def attach_body(model: ServedModel, request: AttachBody.Request, reply: AttachBo
     )
     T_link_root = given_transform(request.pose, request.use_pose, "pose")
     new, T_link_world = None, IDENTITY
-    if request.model_file or request.primitive or request.sizes:
-        new = OtherBody(given_model(request.model_file, request.primitive, request.sizes), IDENTITY)
+    if request.model_file or request.primitive or request.sizes or request.xacro_args:
+        new = OtherBody(_given_model(request), IDENTITY)
     elif T_link_root is None:
         if model.world.whole().standing_body(name).frame_id:
             model.world.placed()
@@ -157,6 +159,10 @@ def _log_what_is_missed(model: ServedModel) -> None:
 
 def _joints(body: Body, given: JointState) -> dict[str, float]:
     return {body.joint_names[slot]: value for slot, value in given_values(body, given).items()}
+
+
+def _given_model(request: AddBody.Request | AttachBody.Request) -> PinnedModel | PrimitiveModel:
+    return given_model(request.model_file, request.primitive, request.sizes, shlex.join(request.xacro_args))
 
 
 def _stamped_pose(model: ServedModel, request: AddBody.Request | MoveBody.Request) -> Array | None:

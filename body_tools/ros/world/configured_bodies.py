@@ -32,7 +32,7 @@ def configured_bodies(node: Node, names: Iterable[str], world_frame: str) -> dic
                 f"other_bodies lists '{name}', so other_body.{name}.model_file must be set, or its primitive"
             )
         try:
-            model = given_model(given.model_file, given.primitive, given.sizes)
+            model = given_model(given.model_file, given.primitive, given.sizes, given.xacro_args)
         except BodyToolsError as error:
             raise InputError(f"other_body.{name}: {error}") from None
         T_frame_root = model.body.T_world_root

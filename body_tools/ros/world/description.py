@@ -31,16 +31,20 @@ class PrimitiveModel:
         return as_body(self.kind, upright_primitive(self.kind, self.sizes))
 
 
-def given_model(model_file: str, primitive: str, sizes: Sequence[float]) -> PinnedModel | PrimitiveModel:
+def given_model(
+    model_file: str, primitive: str, sizes: Sequence[float], xacro_args: str = ""
+) -> PinnedModel | PrimitiveModel:
     """Return the model that a request or the parameters give in one of two ways, or raise BodyToolsError."""
     if bool(model_file) == bool(primitive):
         raise InputError(f"a body needs a model_file or a primitive{', not both' if primitive else ''}")
     if primitive:
+        if xacro_args:
+            raise InputError("xacro_args is for a model_file, not for a primitive")
         upright_primitive(primitive, sizes)
         return PrimitiveModel(primitive, tuple(map(float, sizes)))
     if len(sizes):
         raise InputError("sizes are for a primitive, and cannot scale a model_file")
-    return ModelSource(model_file).pin()
+    return ModelSource(model_file, xacro_args=xacro_args).pin()
 
 
 class Grip(NamedTuple):

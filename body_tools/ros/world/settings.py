@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from body_tools.ros.node.parameters import FRAME, NAMES, NOT_NEGATIVE, NUMBERS, POSE, StateSettings, setting
+from body_tools.ros.node.parameters import (
+    FRAME,
+    NAMES,
+    NOT_NEGATIVE,
+    NUMBERS,
+    POSE,
+    WORDS,
+    StateSettings,
+    setting,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class OtherBodySettings:
     """The parameters below other_body.<name>."""
 
     model_file: str = setting("", "The other body's model.")
+    xacro_args: str = setting("", "The arguments of model_file, as in 'height:=1.5'.", WORDS)
     primitive: str = setting("", "In place of model_file: box, sphere, cylinder, cone or capsule.")
     sizes: list[float] = setting([], "The primitive's x, y and z, or radius, or radius and height.", NUMBERS)
     pose: list[float] = setting([], "Its root link's pose in frame_id; by default as in its file.", POSE)
