@@ -127,6 +127,15 @@ class CollisionChecker:
         names = [qualified(each.name, link) for each in members for link in each.rules.only_visual_links]
         return [f"{describe_only_visual(names)} ({ONLY_VISUAL_ADVICE})"] if names else []
 
+    def placed(self, name: str) -> tuple[Body, Array, Array]:
+        """Return the model, the 4x4 root pose and the joint values of the other body called `name`.
+
+        Raises:
+            InputError: The body is unknown, or is held by the robot.
+        """
+        q, T_world_links = self._placement(name)
+        return self._member(name).rules.body, T_world_links[0].copy(), q.copy()
+
     def owner(self, name: str) -> tuple[str, str]:
         """Find the body and the link that a name in a pair stands for.
 
