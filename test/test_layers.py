@@ -17,8 +17,8 @@ ORDERS = {
     "body_tools.kinematics": "reasons loop loops ik balance",
     "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",
     "body_tools.formats": """
-        reading syntax rules additional meshes body vrml urdf mesh_library loader inspection scene_file_values
-        scene_file export
+        reading syntax rules srdf additional meshes body vrml urdf mesh_library loader inspection
+        scene_file_values scene_file export
     """,
 }
 # These import by name, so that only what is used is loaded. Nothing that they load may import them back.

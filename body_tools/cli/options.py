@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from body_tools.errors import InputError
+from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats import load, parse_xacro_args
 from body_tools.geometry.transforms import Array, quaternion_from_rotation
 from body_tools.model.body import Body
@@ -39,7 +39,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_pose(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--pose", choices=("standard", "initial"), default="standard", help="start from this pose (standard)"
+        "--pose", default="standard", help="start from this pose: standard, initial, or one of the SRDF's"
     )
     parser.add_argument(
         "-j",
@@ -76,7 +76,12 @@ def chosen_pose(body: Body, arguments: argparse.Namespace) -> Array:
                 raise InputError(f"joint '{name}' is prismatic: give it in metres, not degrees")
             number = math.radians(number)
         values[name] = number
-    return body.configuration(values, body.standard_pose if arguments.pose == "standard" else None)
+    named = body.additional.named_poses
+    poses = {"standard": body.standard_pose, "initial": body.initial_pose}
+    if arguments.pose not in poses and arguments.pose not in named:
+        raise UnknownNameError("pose", arguments.pose, [*poses, *named])
+    start = poses[arguments.pose] if arguments.pose in poses else body.named_pose(arguments.pose)
+    return body.configuration(values, start)
 
 
 def pose_as_data(T: Array) -> dict[str, Array]:

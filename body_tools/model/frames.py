@@ -12,7 +12,7 @@ from body_tools.geometry.transforms import IDENTITY, Array, frozen, transform
 from body_tools.model.additional import Foot
 from body_tools.model.parts import Device, Link
 
-FrameKind = Literal["link", "device", "optical", "sole", "rep120_sole"]
+FrameKind = Literal["link", "device", "optical", "sole", "rep120_sole", "named"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,8 @@ class Frame(ReadOnlyRecord):
 
     Attributes:
         name: The frame's name, which is unique in its body.
-        kind: "link", "device", "optical" (a camera's optical frame), "sole", or "rep120_sole" (`l_sole` and
-            `r_sole`).
+        kind: "link", "device", "optical" (a camera's optical frame), "sole", "rep120_sole" (`l_sole` and
+            `r_sole`), or "named" (an entry of the file's `frames`).
         link: The name of the link that it is fixed to.
         T_link_frame: Its 4x4 pose in that link's frame.
         parent: The name of the frame above it in the scene tree, or None for the root link.
@@ -60,6 +60,11 @@ class FrameTable:
     def add_rep120_sole(self, name: str, sole: Frame) -> None:
         """Add `name` as a second frame at `sole`, unless the model already has a frame of that name."""
         self.frames.setdefault(name, Frame(name, "rep120_sole", sole.link, sole.T_link_frame, sole.link))
+
+    def add_named(self, wanted: str, link: str, T_link_frame: Array, location: Location | None) -> None:
+        """Add an entry of the file's `frames`."""
+        name = self._free_name(wanted, f"the entry of frames on '{link}'", location)
+        self.frames[name] = Frame(name, "named", link, T_link_frame, link)
 
     def _add_device(self, device: Device) -> str:
         name = self._free_name(device.name, f"the {device.type} on '{device.link}'", device.location)

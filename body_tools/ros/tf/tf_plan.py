@@ -141,6 +141,7 @@ def _add_own_frames(
         "optical": switches.optical_frames,
         "sole": switches.sole_frames,
         "rep120_sole": switches.rep120_soles,
+        "named": True,
     }
     shown = {name for name, frame in body.frames.items() if shown_kinds[frame.kind]}
     for node in nodes:
