@@ -17,7 +17,7 @@ ORDERS = {
     "body_tools.kinematics": "reasons loop loops ik balance",
     "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",
     "body_tools.formats": """
-        reading syntax rules srdf additional meshes body vrml urdf mesh_library loader inspection
+        reading syntax rules srdf additional meshes body vrml urdf mjcf mesh_library loader inspection
         scene_file_values scene_file export
     """,
 }

@@ -17,6 +17,7 @@ from body_tools.errors import InputError, ModelError
 from body_tools.formats.additional import read_additional
 from body_tools.formats.body.files import read_yaml_model
 from body_tools.formats.mesh_library import MESH_READERS, MeshLibrary
+from body_tools.formats.mjcf.robot import read_mjcf
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.draft import Draft, draft_of_mesh
 from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
@@ -29,6 +30,7 @@ from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, top_tag
 from body_tools.formats.urdf.macros import expand_xacro
 from body_tools.formats.urdf.robot import read_urdf
 from body_tools.formats.vrml.humanoid import read_vrml_model
+from body_tools.model.additional import AdditionalInfo
 from body_tools.model.body import Body
 
 _YAML_SUFFIXES = (".body", ".yaml", ".yml")
@@ -44,7 +46,8 @@ def load(path: str | os.PathLike[str], xacro_args: XacroArgs | None = None) -> B
 
     Args:
         path: A Body file or a sidecar (`.body`, `.yaml`, `.yml`), an OpenHRP VRML model (`.wrl`), a `.urdf`
-            or `.xacro` file, or a mesh (`.stl`, `.obj`, `.dae`, `.scen`). A mesh becomes one fixed link.
+            or `.xacro` file, MJCF (`.xml`, `.mjcf`), or a mesh (`.stl`, `.obj`, `.dae`, `.scen`). A mesh
+            becomes one fixed link.
         xacro_args: Values for a xacro file's arguments, by name: text, numbers, booleans or paths. They win
             over a sidecar's `xacro_args` and the file's defaults. A name that the file lacks is a warning.
 
@@ -124,7 +127,9 @@ def _read_xml(path: Path, context: Context) -> Draft:
     if tag == "robot":
         return read_urdf(text, str(path), path.parent, context)
     top = parse_xml(text, str(path))
-    raise ModelError(top.location, f"the top element is <{top.tag}>, not URDF's <robot>")
+    if top.tag in ("mujoco", "mujocoinclude"):
+        return read_mjcf(top, path, context)
+    raise ModelError(top.location, f"the top element is <{top.tag}>, not URDF's <robot> or MJCF's <mujoco>")
 
 
 @contextmanager
@@ -149,10 +154,22 @@ def _read_and_build(read: Callable[[Context], Draft], report: Report, path: Path
         return build_body(read(context), report, path)
 
 
+def _on_top_of(inherent: AdditionalInfo, added: AdditionalInfo) -> AdditionalInfo:
+    """Return a sidecar's information, after the model's own rules and in place of its standard pose."""
+    return replace(
+        added,
+        values={**inherent.values, **added.values},
+        standard_pose=inherent.standard_pose if added.standard_pose is None else added.standard_pose,
+        collision_rules=(*(inherent.collision_rules or ()), *(added.collision_rules or ())),
+    )
+
+
 def build_body(draft: Draft, report: Report, path: Path | None = None) -> Body:
     """Validate a draft of any format, and make a Body of it that carries the report's warnings."""
     draft = replace(draft, links=validate(draft, report))
     links, additional = read_additional(draft, report)
+    if draft.inherent is not None:
+        additional = _on_top_of(draft.inherent, additional)
     parts = links, draft.devices, draft.extra_joints, additional
     try:
         return Body(draft.name, *parts, report.diagnostics, path, draft.urdf, draft.urdf_directory)

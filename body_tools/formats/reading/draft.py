@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from body_tools.diagnostics import Location
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import IDENTITY_ROTATION
+from body_tools.model.additional import AdditionalInfo
 from body_tools.model.parts import Device, ExtraJoint, Link
 
 
@@ -47,6 +48,8 @@ class Draft:
         angle_unit: The unit of the angles in `info`, in radians. The default is one degree.
         urdf: The URDF text that the model came from, if any.
         urdf_directory: The folder at which the relative file names in `urdf` start.
+        inherent: What the format itself says of collision rules and poses, as MJCF does. Unlike `info`, it
+            lasts under a sidecar.
     """
 
     name: str
@@ -58,6 +61,7 @@ class Draft:
     angle_unit: float = math.pi / 180
     urdf: str | None = None
     urdf_directory: Path | None = None
+    inherent: AdditionalInfo | None = None
 
 
 def draft_of_mesh(mesh: MeshFile) -> Draft:
