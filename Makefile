@@ -4,6 +4,9 @@ WHEELS ?= jazzy
 VENV ?= .venv
 # Further constraints for pip, such as PINS="numpy==1.26.4 Cython==3.0.8".
 PINS ?=
+# For `make oldest`.
+PYTHON_3_10 ?= python3.10
+OLDEST := .venv-oldest
 REFERENCES ?= $(if $(SOURCED)$(PINS),,references)
 
 SOURCED := $(shell $(PYTHON) -c "import importlib.util as u; print('yes' if u.find_spec('rclpy') and '$(AMENT_PREFIX_PATH)' else '')")
@@ -11,15 +14,20 @@ RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check $(PINS)
 KERNELS := $(shell find body_tools -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 # On all cores; ARGS=-n0 runs in one process. Without cached bytecode, each node would compile the package.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) -m pytest --numprocesses logical --dist worksteal
+PYTEST = PYTHONDONTWRITEBYTECODE= $(RUN) -m pytest --numprocesses logical --dist worksteal
+QUICK := -m "not slow and not reference"
 # Switching between a sourced ROS and the wheels needs a new environment.
 ENVIRONMENT := $(VENV)/made-for-$(if $(SOURCED),sourced-$(ROS_DISTRO),$(WHEELS)-wheels)
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# Humble knows only this variable, and later distributions warn of it.
+ifeq ($(ROS_DISTRO),humble)
+export ROS_LOCALHOST_ONLY := 1
+endif
 # Left by another environment's ROS wheels, this would stop ours from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo quick test lint bench clean
+.PHONY: setup demo quick test oldest lint bench clean
 .NOTPARALLEL:
 
 # setup.py decides what to compile again, so it runs every time.
@@ -33,10 +41,17 @@ demo: setup
 quick test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
 
 quick:
-	$(PYTEST) -m "not slow and not reference" $(ARGS)
+	$(PYTEST) $(QUICK) $(ARGS)
 
 test:
 	$(PYTEST) $(ARGS)
+
+# The quick tests on every version floor, with message fields checked as Humble checks them.
+oldest: RUN := env -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH PYTHONPATH=$(CURDIR) $(OLDEST)/bin/python
+oldest: $(OLDEST)/installed
+	@$(RUN) setup.py --quiet build_ext --inplace
+	@$(RUN) -m body_tools.ros.entry generate_types
+	ROS_PYTHON_CHECK_FIELDS=1 $(PYTEST) $(QUICK) $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(VENV)/bin/ruff check .
@@ -48,7 +63,7 @@ bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/placo/installed
 	@PLACO_PYTHON=$(abspath $(VENV))/placo/bin/python $(RUN) -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) build *.egg-info
+	rm -rf $(VENV) $(OLDEST) build *.egg-info
 	find body_tools -name '*.so' -delete
 
 $(ENVIRONMENT):
@@ -59,7 +74,7 @@ $(ENVIRONMENT):
 
 $(VENV)/installed: $(ENVIRONMENT) setup.py requirements/run.txt requirements/$(WHEELS).txt
 	@echo "Installing into $(VENV) and compiling; the first time takes a few minutes."
-	@$(INSTALL) "setuptools>=64" wheel "Cython>=3.0" -r requirements/run.txt \
+	@$(INSTALL) "setuptools>=64" wheel "Cython>=3.0.8" -r requirements/run.txt \
 		$(if $(SOURCED),,-r requirements/$(WHEELS).txt)
 	@$(RUN) setup.py --quiet build_ext --inplace
 	@BODY_TOOLS_KERNELS_BUILT=1 $(INSTALL) --no-build-isolation --no-deps --editable .
@@ -67,6 +82,17 @@ $(VENV)/installed: $(ENVIRONMENT) setup.py requirements/run.txt requirements/$(W
 
 $(VENV)/has-%: requirements/%.txt $(VENV)/installed
 	@$(INSTALL) -r $<
+	@touch $@
+
+# PyYAML 5.4.1 has no wheel for Python 3.10, and only Cython 0.29 can build its C parser.
+$(OLDEST)/installed: OLD_INSTALL := env -u PYTHONPATH $(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check
+$(OLDEST)/installed: requirements/oldest.txt requirements/jazzy.txt
+	@$(PYTHON_3_10) -c "import ensurepip" || { echo "error: this needs Python 3.10; name it with PYTHON_3_10=PATH"; exit 1; }
+	@echo '#include <yaml.h>' | $(CC) -E - >/dev/null || { echo "error: sudo apt install libyaml-dev"; exit 1; }
+	$(PYTHON_3_10) -m venv --clear $(OLDEST)
+	@$(OLD_INSTALL) wheel==0.37.1 "Cython<3"
+	@$(OLD_INSTALL) --no-build-isolation --constraint requirements/oldest.txt PyYAML
+	@$(OLD_INSTALL) -r requirements/oldest.txt -r requirements/jazzy.txt
 	@touch $@
 
 $(VENV)/placo/installed: $(ENVIRONMENT)

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>body_tools</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>
     Loads Choreonoid body files, publishes their TF, and serves IK and collision queries.
     Also builds and installs the types in body_tools_msgs.
@@ -11,7 +11,8 @@
   <license file="LICENSE">Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
-  <buildtool_depend>cython3</buildtool_depend>
+  <!-- Ubuntu 22.04's Cython is too old, so on Humble it comes from pip. -->
+  <buildtool_depend condition="$ROS_DISTRO != humble">cython3</buildtool_depend>
   <buildtool_depend>python3-setuptools</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
   <build_depend>libssl-dev</build_depend>

@@ -1,7 +1,9 @@
 """Builds the Cython kernels and, under colcon, the service types."""
 
+import importlib.metadata
 import multiprocessing
 import os
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -16,12 +18,28 @@ PACKAGE = "body_tools"
 # Under `colcon build --symlink-install` this file is a link in the build folder.
 SOURCE = Path(__file__).resolve().parent
 INTERFACE_BUILD = runpy.run_path(str(SOURCE / PACKAGE / "ros" / "interface_build.py"))
+OLDEST_CYTHON = (3, 0, 8)
+
+
+def require_cython():
+    """Ubuntu 22.04's Cython, 0.29, would fail with pages of syntax errors."""
+    try:
+        found = importlib.metadata.version("Cython")
+    except importlib.metadata.PackageNotFoundError:
+        found = "none"
+    if tuple(map(int, re.findall(r"\d+", found))) < OLDEST_CYTHON:
+        oldest = ".".join(map(str, OLDEST_CYTHON))
+        sys.exit(
+            f"error: body_tools needs Cython {oldest} or later, and this Python has {found}: "
+            f'{sys.executable} -m pip install "Cython>={oldest}"'
+        )
 
 
 class BuildKernels(build_ext):
     """Imports Cython and numpy only when it builds, since colcon also runs this file to read it."""
 
     def run(self):
+        require_cython()
         import numpy
         from Cython.Build import cythonize
 
@@ -61,11 +79,14 @@ class InstallDataAndTypes(install_data):
         super().run()
         if {"bdist_wheel", "editable_wheel"} & set(sys.argv):
             return
-        prefix = Path(self.install_dir).resolve()
+        destination = Path(self.install_dir).resolve()
+        # A system package is installed under --root, and then moved to where it runs.
+        staging_root = Path(self.root).resolve() if self.root else None
+        prefix = "/" / destination.relative_to(staging_root or "/")
         build = Path(self.get_finalized_command("build").build_base).resolve()
-        INTERFACE_BUILD["install_interfaces"](build, prefix)
+        INTERFACE_BUILD["install_interfaces"](build, prefix, staging_root)
         # ROS keeps a package's programs in lib/<package>, which is not on the PATH.
-        command = prefix / "bin" / "body-tools"
+        command = destination / "bin" / "body-tools"
         if not os.path.lexists(command):
             command.parent.mkdir(exist_ok=True)
             command.symlink_to(f"../lib/{PACKAGE}/body-tools")
@@ -114,7 +135,7 @@ def requirements(name):
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="Choreonoid body models in Python and ROS 2: TF, IK and collision queries",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -5,8 +5,10 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import importlib
+import importlib.metadata
 import importlib.util
 import os
+import platform
 import shutil
 import site
 import subprocess
@@ -14,6 +16,11 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
+
+# Where colcon, a virtual environment and ROS's Debian packages all look. Left to itself, Humble would install
+# the types in local/lib/python3.10/dist-packages.
+_PYTHON_FOLDER = f"lib/python{sysconfig.get_python_version()}/site-packages"
 
 # rosidl opens its type supports by bare name, which finds a library that is loaded already.
 _PRELOAD = """
@@ -72,24 +79,35 @@ def ensure_interfaces() -> None:
             raise InterfaceBuildError(f"cannot generate {package} in {prefix}: {error}") from error
 
 
-def install_interfaces(build: Path, prefix: Path) -> None:
+def install_interfaces(build: Path, prefix: Path, staging_root: Path | None = None) -> None:
     """Builds our types into a colcon workspace's `prefix`, and tf2_msgs too where ROS lacks it."""
+    sources = {"body_tools_msgs": interface_sources()}
     if importlib.util.find_spec("tf2_msgs") is None:
-        build_interfaces(interface_sources() / "tf2_msgs", build / "tf2_msgs", prefix)
-    build_interfaces(interface_sources(), build / "body_tools_msgs", prefix)
+        sources["tf2_msgs"] = interface_sources() / "tf2_msgs"
+    for package, source in sources.items():
+        build_interfaces(source, build / package, prefix, staging_root=staging_root)
 
 
-def build_interfaces(source: Path, build: Path, prefix: Path, python_only: bool = False) -> None:
-    """Configures, builds and installs the interface package at `source`."""
-    environment = dict(os.environ)
-    # Not sys.prefix, which colcon points at its install folder.
-    python_home = Path(sys.executable).parents[1]
-    environment["PATH"] = os.pathsep.join((str(python_home / "bin"), os.environ.get("PATH", os.defpath)))
+def build_interfaces(
+    source: Path, build: Path, prefix: Path, python_only: bool = False, staging_root: Path | None = None
+) -> None:
+    """Configure, build and install an interface package.
+
+    Args:
+        source: The package's folder.
+        build: The folder to build in.
+        prefix: Where the types will be when they are used.
+        python_only: Leave out the C++ type supports.
+        staging_root: A folder that stands for `/` while a system package is made. No installed file names it.
+
+    Raises:
+        InterfaceBuildError: A tool is missing, or CMake failed.
+    """
+    environment = dict(os.environ, DESTDIR=str(staging_root or ""))
+    environment["PATH"] = os.pathsep.join((str(_python_home() / "bin"), os.environ.get("PATH", os.defpath)))
     missing_cmake = [] if shutil.which("cmake", path=environment["PATH"]) else ["cmake"]
     require_packages(missing_compiler_packages() + _missing_openssl() + missing_cmake)
-    prefixes = [entry for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry]
-    if (python_home / "share" / "ament_cmake").is_dir():
-        prefixes.append(str(python_home))
+    prefixes = _ros_prefixes()
     if not prefixes:
         raise InterfaceBuildError("no ROS 2 build tools: source ROS 2, or install body_tools[jazzy]")
     environment["AMENT_PREFIX_PATH"] = os.pathsep.join(prefixes)
@@ -104,7 +122,10 @@ def build_interfaces(source: Path, build: Path, prefix: Path, python_only: bool 
         "CMAKE_CXX_FLAGS": "-O1",
         "BUILD_TESTING": "OFF",
         "PYTHON_ONLY": "ON" if python_only else "OFF",
+        "PYTHON_INSTALL_DIR": _PYTHON_FOLDER,
         "Python3_EXECUTABLE": sys.executable,
+        # Humble's generator finds Python by this older name.
+        "PYTHON_EXECUTABLE": sys.executable,
     }
     definitions = [f"-D{name}={value}" for name, value in settings.items()]
     for arguments in (
@@ -118,6 +139,17 @@ def build_interfaces(source: Path, build: Path, prefix: Path, python_only: bool 
         if step.returncode != 0:
             tail = "\n".join(step.stdout.decode(errors="replace").splitlines()[-40:])
             raise InterfaceBuildError(f"CMake failed on {source}:\n{tail}")
+
+
+def _python_home() -> Path:
+    """This is not sys.prefix, which colcon points at its install folder."""
+    return Path(sys.executable).parents[1]
+
+
+def _ros_prefixes() -> list[str]:
+    """Return the sourced ROS prefixes, and then this environment if it has the ROS wheels."""
+    sourced = [entry for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry]
+    return [*sourced, str(_python_home())] if (_python_home() / "share" / "ament_cmake").is_dir() else sourced
 
 
 def missing_compiler_packages() -> list[str]:
@@ -156,18 +188,36 @@ def _is_current(package: str, folder: str, prefix: Path, stamp: Path) -> bool:
 
 
 def _fingerprint(source: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted([*source.glob("msg/*.msg"), *source.glob("srv/*.srv")]):
-        digest.update(path.name.encode() + path.read_bytes())
-    return digest.hexdigest()
+    """Return a hash of all that the build reads: our files, this recipe, Python, numpy and ROS's packages."""
+    files = [Path(__file__), source / "CMakeLists.txt", *sorted(interface_sources().glob("cmake/*"))]
+    dependencies = _dependencies(source)
+    for folder in (source, *dependencies):
+        files += [folder / "package.xml", *sorted([*folder.glob("msg/*.msg"), *folder.glob("srv/*.srv")])]
+    tools = sysconfig.get_config_var("SOABI"), platform.libc_ver(), importlib.metadata.version("numpy")
+    contents = [(path.name, path.read_bytes()) for path in files]
+    return hashlib.sha256(repr((tools, dependencies, contents)).encode()).hexdigest()
+
+
+def _dependencies(source: Path) -> list[Path]:
+    """Return the share folder of each ROS package that building `source` needs, directly or not."""
+    shares = [Path(prefix, "share") for prefix in _ros_prefixes()]
+    folders, seen = [source], set()
+    for folder in folders:
+        for element in ElementTree.parse(folder / "package.xml").getroot():
+            name = (element.text or "").strip()
+            if element.tag.endswith("depend") and element.tag != "test_depend" and name not in seen:
+                seen.add(name)
+                found = [share / name for share in shares if (share / name / "package.xml").is_file()]
+                folders += [path.resolve() for path in found[:1]]
+    return folders[1:]
 
 
 def _make_importable(package: str, prefix: Path) -> None:
     """Lets any program in this environment import the package, with nothing sourced."""
-    for module in prefix.glob(f"lib/python{sysconfig.get_python_version()}/*/{package}/__init__.py"):
-        generated = module.read_text().partition("\n\ndef _load_type_supports")[0]
-        module.write_text(generated + _PRELOAD.format(lib=str(prefix / "lib"), package=package))
-        site.addsitedir(str(module.parents[1]))
+    module = prefix / _PYTHON_FOLDER / package / "__init__.py"
+    generated = module.read_text().partition("\n\ndef _load_type_supports")[0]
+    module.write_text(generated + _PRELOAD.format(lib=str(prefix / "lib"), package=package))
+    site.addsitedir(str(prefix / _PYTHON_FOLDER))
 
 
 if __name__ == "__main__":
