@@ -37,10 +37,10 @@ def read_segment(values: Values) -> tuple[Array, float]:
 
 
 def read_rotation(values: Values, compiler: Compiler) -> Array:
-    written = [form for form in (*ORIENTATIONS, "quat") if form in values.element.attributes]
+    written = [form for form in ORIENTATIONS if form in values]
     if len(written) > 1:
         raise values.error(written[0], f"and '{written[1]}' both give the orientation", "keep only one")
-    form = next((form for form in ORIENTATIONS if form in values), "quat")
+    form = written[0] if written else None
     if form == "euler":
         R = IDENTITY_ROTATION
         for letter, angle in zip(compiler.euler_sequence, values.numbers(form, ZERO), strict=True):

@@ -10,9 +10,8 @@ from body_tools.errors import ModelError
 from body_tools.formats.mjcf.names import known_attributes
 from body_tools.formats.syntax.xml_elements import Element
 
-# The ways to write an orientation, apart from `quat`. One replaces another that a default gives. MuJoCo keeps
-# a quaternion apart, and lets any of these win over it, even one from a default.
-ORIENTATIONS = ("axisangle", "xyaxes", "zaxis", "euler")
+# The ways to write an orientation. Any one replaces another that a default gives.
+ORIENTATIONS = ("quat", "axisangle", "xyaxes", "zaxis", "euler")
 
 
 class Values:
