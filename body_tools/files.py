@@ -7,7 +7,8 @@ import shutil
 import uuid
 from pathlib import Path
 
-from body_tools.errors import BodyToolsError
+from body_tools.diagnostics import Location
+from body_tools.errors import BodyToolsError, ModelError
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
@@ -28,3 +29,10 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise BodyToolsError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def refuse_lfs_pointer(path: Path, start: bytes) -> None:
+    """Raise ModelError if the file, whose first bytes are `start`, only stands in for one in Git LFS."""
+    if start.startswith(b"version https://git-lfs.github.com/spec/"):
+        cause = "this is a Git LFS pointer, and not the file itself"
+        raise ModelError(Location(str(path), 1), cause, "run `git lfs pull` in its repository")

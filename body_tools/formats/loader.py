@@ -111,7 +111,7 @@ def _read_model(path: Path, context: Context) -> Draft:
     if suffix == ".urdf":
         return read_urdf(read_xml_text(path, MAX_TEXT_BYTES), str(path), path.parent, context)
     if suffix == ".xacro":
-        return read_urdf(expand_xacro(path, context), f"{path} (expanded)", path.parent, context)
+        return _read_xacro(path, context)
     if suffix in _XML_SUFFIXES:
         return _read_xml(path, context)
     if suffix in MESH_READERS:
@@ -120,10 +120,16 @@ def _read_model(path: Path, context: Context) -> Draft:
     raise ModelError(Location(str(path)), f"unknown kind of model file '{path.suffix}'", f"known: {known}")
 
 
+def _read_xacro(path: Path, context: Context) -> Draft:
+    return read_urdf(expand_xacro(path, context), f"{path} (expanded)", path.parent, context)
+
+
 def _read_xml(path: Path, context: Context) -> Draft:
     """Read a file whose extension does not tell its format, by its top element."""
     text = read_xml_text(path, MAX_TEXT_BYTES)
     tag = top_tag(text)
+    if tag == "robot" and "<xacro:" in text:
+        return _read_xacro(path, context)
     if tag == "robot":
         return read_urdf(text, str(path), path.parent, context)
     top = parse_xml(text, str(path))
@@ -148,7 +154,9 @@ def _without_cycle_collection(report: Report) -> Iterator[None]:
 
 
 def _read_and_build(read: Callable[[Context], Draft], report: Report, path: Path | None) -> Body:
-    context = Context(report, _read_model, functools.cache(MeshLibrary))
+    # `check` lists what its meshes lose, so it needs no log of that.
+    library = functools.partial(MeshLibrary, logs_losses=not report.keeps_going)
+    context = Context(report, _read_model, functools.cache(library))
     # Overflow gives infinities, which `validate` refuses with a line number.
     with np.errstate(all="ignore"), _without_cycle_collection(report):
         return build_body(read(context), report, path)

@@ -35,9 +35,9 @@ MESH_READERS: dict[str, Callable[[Path, Context], Group]] = {
 class MeshLibrary:
     """The reader that one body's MeshFiles share. It parses each file once; pickling drops that cache."""
 
-    def __init__(self, divisions: int = DEFAULT_DIVISIONS) -> None:
+    def __init__(self, divisions: int = DEFAULT_DIVISIONS, logs_losses: bool = True) -> None:
         self.divisions = divisions
-        self.report = Report()
+        self.report = Report(logs_losses=logs_losses)
         self._scenes: dict[Path, _Scene] = {}
         self._lock = threading.Lock()
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from body_tools.diagnostics import Diagnostic, Location
 from body_tools.errors import ModelError
+from body_tools.files import refuse_lfs_pointer
 from body_tools.geometry.shapes import MeshFile, Shape, load_shapes
 
 _Key = TypeVar("_Key")
@@ -85,6 +86,8 @@ def _read_image(path: Path) -> NDArray[np.uint8]:
     try:
         if not path.is_file():
             raise ModelError(Location(str(path)), "the texture is missing")
+        with path.open("rb") as stream:
+            refuse_lfs_pointer(path, stream.readline(100))
         # Pillow hands some other formats to outside programs, and a model must never run one.
         with Image.open(path, formats=("PNG", "JPEG", "BMP", "GIF", "TIFF", "PPM", "WEBP", "TGA")) as image:
             return np.asarray(image.convert("RGBA"))

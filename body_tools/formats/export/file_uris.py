@@ -9,15 +9,17 @@ from urllib.parse import unquote
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
 from body_tools.formats.export.omissions import Omissions
+from body_tools.formats.reading.packages import search_path
 from body_tools.formats.reading.report import Report
-from body_tools.formats.reading.sources import locate, search_path
-from body_tools.formats.syntax.xml_tree import parse_xml
+from body_tools.formats.reading.sources import locate
+from body_tools.formats.syntax.xml_tree import parse_with_slips
 
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 # Comments and CDATA are matched only so that the tags inside them are passed over.
 _FILE_NAME = re.compile(
     rf"<!--.*?-->|<!\[CDATA\[.*?\]\]>"
-    rf"|(?P<start><(?:mesh|texture)(?:\s+[^\s=<>]+\s*=\s*{_QUOTED})*?\s+filename\s*=\s*)(?P<value>{_QUOTED})",
+    rf"|(?P<start><(?:mesh|texture)\s(?:\s*[^\s=<>]+\s*=\s*{_QUOTED})*?\s*filename\s*=\s*)"
+    rf"(?P<value>{_QUOTED})",
     re.DOTALL,
 )
 _NOWHERE = Location("robot_description")
@@ -48,7 +50,7 @@ def with_file_uris(urdf: str, directory: Path, problems: Omissions) -> str:
 def _better_uri(quoted: str, directory: Path, report: Report, problems: Omissions) -> str | None:
     """Return the URI that should replace this attribute value, or None if it should stay."""
     try:
-        name = parse_xml(f"<mesh filename={quoted}/>", _NOWHERE.file).attributes["filename"]
+        name = parse_with_slips(f"<mesh filename={quoted}/>", _NOWHERE.file, report)[0].attributes["filename"]
         path, absence = locate(name.strip(), directory, _NOWHERE, report)
     except ModelError:
         return None

@@ -47,9 +47,12 @@ def _block(tag: str, children: list[str], /, **attributes: str) -> list[str]:
 
 
 def _root_joint(body: Body, names: UrdfNames, omissions: Omissions) -> Iterator[str]:
-    if body.root.joint_type == "free":
-        name, world = names.joint_space.invent("virtual_joint"), names.link_space.invent("world")
-        root = names.links[body.root.name]
+    name, root = names.joint_space.invent("virtual_joint"), names.links[body.root.name]
+    # By ROS's convention, a root link of this name is the world itself.
+    if root == "world":
+        yield _tag("virtual_joint", name=name, type="fixed", parent_frame=root, child_link=root)
+    elif body.root.joint_type == "free":
+        world = names.link_space.invent("world")
         yield _tag("virtual_joint", name=name, type="floating", parent_frame=world, child_link=root)
     elif body.root.joint_type != "fixed":
         omissions.add(f"the root's {body.root.joint_type} joint is left out, so the root is fixed")

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from body_tools.errors import ModelError
 from body_tools.formats.export.omissions import Omissions
-from body_tools.formats.reading.limits import MAX_NESTING
+from body_tools.formats.reading.report import Report
+from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_with_slips
 
 _READ_IN_ROBOT = ("link", "joint", "material")
 _READ_IN_LINK = ("inertial", "visual", "collision")
@@ -30,17 +32,12 @@ class UrdfExtras:
 
 def _parse(urdf: str, omissions: Omissions) -> Element:
     try:
-        robot = fromstring(urdf.lstrip())
-    except (ParseError, ValueError) as error:
-        fault = f"it is not strict XML: {error}"
-    else:
-        level = [robot]
-        for _ in range(MAX_NESTING):
-            if not (level := [child for element in level for child in element]):
-                return robot
-        fault = "they are nested too deeply"
-    omissions.add(f"the source URDF's other elements are left out, because {fault}")
-    return Element("robot")
+        # This refuses deep nesting too, which the writer's recursion could not follow.
+        _, corrected = parse_with_slips(urdf, "URDF", Report())
+        return fromstring(as_strict_xml(corrected).lstrip())
+    except (ModelError, ParseError, ValueError) as error:
+        omissions.add(f"the source URDF's other elements are left out, because it is not strict XML: {error}")
+        return Element("robot")
 
 
 def _unread(parent: Element, read: Collection[str]) -> list[Element]:

@@ -19,6 +19,7 @@ from body_tools.geometry.transforms import Array
 
 Indices = NDArray[np.int64]
 
+ONLY_FACES = "lines and curves are left out, and only faces are read", "delete them from the mesh"
 _FEWEST_DIVISIONS = 4
 
 

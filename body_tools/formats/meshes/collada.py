@@ -14,18 +14,20 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.meshes.building import Attribute, polygon_mesh, reported_at
+from body_tools.formats.meshes.building import ONLY_FACES, Attribute, polygon_mesh, reported_at
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import Group, Part, scaling
 from body_tools.formats.reading.sources import locate_asset
 from body_tools.formats.reading.spelling import key_set, misspelling_of
-from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_xml, read_xml_text
+from body_tools.formats.syntax.xml_tree import as_strict_xml, parse_with_slips, read_xml_text
 from body_tools.geometry.appearance import Appearance, Color, Texture
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
 
 _FACE_COUNT = re.compile(r'<(?:triangles|polylist|polygons)\b[^<>]{0,500}?\bcount="([0-9]{1,18})"')
+_FACES = re.compile(r"<(?:triangles|polylist|polygons|tristrips|trifans)\b")
+_CURVES = re.compile(r"<(linestrips|spline)(?:\s[^<>]*)?(?:/>|(?<!/)>.*?(?:</\1\s*>|\Z))", re.DOTALL)
 _IN_NODE = key_set(
     "asset lookat matrix rotate scale skew translate instance_camera instance_controller instance_geometry "
     "instance_light instance_node node extra"
@@ -40,8 +42,15 @@ def read_scene(path: Path, context: Context) -> Group:
     face_count = sum(map(int, _FACE_COUNT.findall(text)))
     enforce(face_count, MAX_TRIANGLES, "triangles", location)
     # This refuses entities and deep nesting, and gives syntax errors a line, before the library sees them.
-    parse_xml(text, str(path))
-    stream = io.BytesIO(as_strict_xml(text).encode())
+    text = as_strict_xml(parse_with_slips(text, str(path), context.report)[1])
+    if curve := _CURVES.search(text):
+        first = Location(str(path), text.count("\n", 0, curve.start()) + 1)
+        if not _FACES.search(text):
+            raise ModelError(first, "the file holds lines or curves, but no faces", "export it again")
+        context.report.warn_of_loss(first, *ONLY_FACES)
+        # pycollada would drop the whole geometry that holds one. A spline stands in place of a mesh.
+        text = _CURVES.sub(lambda found: "<mesh/>" if found[1] == "spline" else "", text)
+    stream = io.BytesIO(text.encode())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -10,7 +10,14 @@ import numpy as np
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
-from body_tools.formats.meshes.building import Attribute, Indices, as_indices, polygon_mesh, reported_at
+from body_tools.formats.meshes.building import (
+    ONLY_FACES,
+    Attribute,
+    Indices,
+    as_indices,
+    polygon_mesh,
+    reported_at,
+)
 from body_tools.formats.meshes.mtl import read_materials
 from body_tools.formats.meshes.numbers import scan_numbers
 from body_tools.formats.reading.context import Context
@@ -25,11 +32,15 @@ _STATEMENTS = re.compile(
     rb"^[^\S\n]*(?:(v[nt]?|f)[ \t].*(?:\n[ \t]*\1[ \t].*){0,20000}|([^\s#]+)(.*))", re.MULTILINE
 )
 # Only numbers go on in the next line. A comment or a name may end in a Windows path.
-_CONTINUED = re.compile(rb"^[ \t]*(?:v[ntp]?|[flp])[ \t\\](?:[^#\n]*\\\n|(?<=\\)\n)+", re.MULTILINE)
+_CONTINUED = re.compile(
+    rb"^[ \t]*(?:v[ntp]?|[flp]|curv2?|parm|bmat)[ \t\\](?:[^#\n]*\\\n|(?<=\\)\n)+", re.MULTILINE
+)
 _COMMENT = re.compile(rb"#.*")
 _CORNER = re.compile(rb"([-+]?\d+)(?:/([-+]?\d*))?(?:/([-+]?\d*))?")
 _WIDTHS = {b"v": 3, b"vt": 2, b"vn": 3}
 _UNUSED = frozenset(b"s l p vp mg lod usemap maplib bevel c_interp d_interp shadow_obj trace_obj".split())
+# These describe free-form curves. `surf` is not among them, since a surface that is left out could be hit.
+_OF_CURVES = frozenset(b"cstype deg bmat step parm trim hole scrv sp end con ctech stech".split())
 # These stand for a line's keyword, so that one scan of a run also tells where its lines start.
 _LINE_MARK, _LINE_MARK_TEXT = -1e300, b" -1e300 "
 
@@ -57,6 +68,7 @@ class _Reader:
         self._counts = dict.fromkeys(_WIDTHS, 0)
         self._colors: list[Array] = []
         self._materials: dict[str, Appearance] = {}
+        self._first_curve: Location | None = None
         self._libraries: set[str] = set()
         self._pieces = [_Piece(path.stem, "", Location(str(path)))]
 
@@ -101,6 +113,8 @@ class _Reader:
         location = Location(str(self._path))
         if not named:
             raise ModelError(location, "the file holds no faces", "export it again")
+        if self._first_curve:
+            self._context.report.warn_of_loss(self._first_curve, *ONLY_FACES)
         return Group([Group(shapes, location, name=name) for name, shapes in named.items()], location)
 
     def _read_other(self, keyword: bytes, rest: str, location: Location) -> None:
@@ -113,7 +127,11 @@ class _Reader:
             if rest and rest not in self._libraries and len(self._libraries) < 100:
                 self._libraries.add(rest)
                 self._materials |= read_materials(rest, self._path.parent, location, self._context.report)
-        elif keyword not in _UNUSED:
+        elif keyword in (b"curv", b"curv2"):
+            self._first_curve = self._first_curve or location
+        elif keyword == b"surf":
+            raise ModelError(location, "free-form surfaces are not read", "export the mesh as polygons")
+        elif keyword not in _UNUSED and keyword not in _OF_CURVES:
             raise ModelError(
                 location, f"the statement {keyword[:40].decode(errors='replace')!r} cannot be read"
             )

@@ -14,6 +14,7 @@ from body_tools.formats.meshes.numbers import scan_numbers
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_MESH_BYTES, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import Group
+from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.sources import decode, read_bytes
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.shapes import Shape
@@ -40,11 +41,11 @@ def read_scene(path: Path, context: Context) -> Group:
             enforce(count, MAX_TRIANGLES, "triangles", location)
             corners = np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"]
         else:
-            corners = _read_text(data, location)
+            corners = _read_text(data, location, context.report)
         return Group([Shape(_welded(corners.reshape(-1, 3)))], location)
 
 
-def _read_text(data: bytes, location: Location) -> Array:
+def _read_text(data: bytes, location: Location, report: Report) -> Array:
     head = decode(data[:1024]).encode().lower()
     if b"\0" in head or b"solid" not in head:
         cause = "this is no text STL, and its size does not match a binary STL's triangle count"
@@ -59,9 +60,13 @@ def _read_text(data: bytes, location: Location) -> Array:
         _refuse_bad_loop(text, location)
     if not loops or vertex_count != 3 * len(loops) or text.count(b"facet") != 2 * len(loops):
         _refuse_unread_facet(text, location)
-    if b"endsolid" not in text[text.rfind(b"endloop") + 1 :]:
+    if b"endsolid" not in (tail := text[text.rfind(b"endloop") + 1 :]):
         last = location._replace(line=text.count(b"\n") + 1)
-        raise ModelError(last, "the file ends without 'endsolid'", "it may be cut short; export it again")
+        cause, fix = "the file ends without 'endsolid'", "it may be cut short; export it again"
+        # Only a file that stops after a whole facet can be complete.
+        if not tail.rstrip().endswith(b"facet"):
+            raise ModelError(last, cause, fix)
+        report.warn_of_loss(last, cause, fix)
     return numbers.reshape(-1, 10)[:, :9]
 
 

@@ -26,8 +26,8 @@ class Report:
     ModelError in that step is recorded and reading continues after it.
     """
 
-    def __init__(self, keeps_going: bool = False) -> None:
-        self.keeps_going = keeps_going
+    def __init__(self, keeps_going: bool = False, logs_losses: bool = False) -> None:
+        self.keeps_going, self._logs_losses = keeps_going, logs_losses
         self.diagnostics: dict[Diagnostic, None] = {}
         # For the link at a location, a function that finds where its file gives each of its values.
         self.key_finders: dict[Location | None, Callable[[LinkKey], Location | None]] = {}
@@ -42,6 +42,15 @@ class Report:
 
     def warn(self, location: Location | None, cause: str, fix: str = "") -> None:
         self.diagnostics[Diagnostic(location, cause, fix)] = None
+
+    def warn_of_loss(self, location: Location, cause: str, fix: str = "") -> None:
+        """Warn that a mesh may be incomplete. Meshes are read after the load, so this is logged too."""
+        diagnostic = Diagnostic(location, cause, fix)
+        if self._logs_losses and diagnostic not in self.diagnostics:
+            import logging
+
+            logging.getLogger("body_tools").warning("warning: %s", diagnostic)
+        self.diagnostics[diagnostic] = None
 
     def has_errors(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)

@@ -12,7 +12,9 @@ from urllib.parse import unquote
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
+from body_tools.files import refuse_lfs_pointer
 from body_tools.formats.reading.limits import MAX_TEXT_BYTES, enforce
+from body_tools.formats.reading.packages import find_package, search_path
 from body_tools.formats.reading.recording import recorded
 from body_tools.formats.reading.report import Report
 
@@ -42,9 +44,11 @@ def _read_from_disk(path: Path, limit: int) -> bytes:
     enforce(size, limit, "bytes in a file", Location(str(path)))
     try:
         with path.open("rb") as stream:
-            return stream.read(size)
+            data = stream.read(size)
     except OSError as error:
         raise _unreadable(path, error) from None
+    refuse_lfs_pointer(path, data)
+    return data
 
 
 def _unreadable(path: Path, error: Exception) -> ModelError:
@@ -107,24 +111,6 @@ def locate_asset(kind: str, uri: str, directory: Path, location: Location, repor
     if advice:
         report.warn(location, f"{kind} '{uri}' is missing", advice)
     return path
-
-
-def find_package(name: str, directory: Path) -> list[Path]:
-    """The folders that may be this ROS package: on the search paths, or else above `directory`."""
-    if name in ("", ".", ".."):
-        return []
-    found = []
-    for entry in search_path("ROS_PACKAGE_PATH"):
-        found += [entry, entry / name] if entry.name == name else [entry / name]
-    found += [prefix / "share" / name for prefix in search_path("AMENT_PREFIX_PATH")]
-    # A source checkout that was never built still holds its own meshes.
-    found += [folder / name for folder in (directory, *directory.parents)]
-    return [folder for folder in found if os.path.isdir(folder)]
-
-
-def search_path(variable: str) -> list[Path]:
-    """Return the folders that an environment variable lists."""
-    return [Path(entry).absolute() for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
 
 
 def _variable_folders(variable: str) -> list[Path]:

@@ -8,13 +8,13 @@ import unicodedata
 from body_tools.errors import ModelError
 from body_tools.formats.reading.limits import LimitError
 
-# Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML or XML forbids.
+# Bytes of a Shift-JIS comment can happen to be the UTF-8 of these, which YAML forbids or reads as line ends.
 _FORBIDDEN = re.compile("[\x80-\x9f\u2028\u2029\ufffe\uffff]")
 _LOOKS_LIKE_ASCII = re.compile("[\0-\x08\x0b-\x0c\x0e-\x1f\xa0\u2000-\u201f\u2212\u3000\ufeff\uff01-\uff5e]")
 
 
 def replace_forbidden(text: str) -> str:
-    """Return the text with U+FFFD for each non-ASCII character that YAML or XML forbids."""
+    """Return the text with U+FFFD for each non-ASCII character that YAML does not take as text."""
     return text if text.isascii() else _FORBIDDEN.sub("\ufffd", text)
 
 

@@ -10,14 +10,23 @@ from xml.parsers import expat
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
+from body_tools.formats.reading.limits import LimitError
+from body_tools.formats.reading.report import Report
 from body_tools.formats.reading.sources import decode, read_bytes
-from body_tools.formats.syntax.characters import replace_forbidden, with_character_hint
+from body_tools.formats.syntax.characters import with_character_hint
 from body_tools.formats.syntax.xml_elements import Element, TreeBuilder
 
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w.-]{1,30})[\"']")
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _START_TAG = re.compile(r"<(\w[\w.:-]*)")
 _COMMENT_OR_CDATA = re.compile(r"<!(?:--|\[CDATA\[)")
+# Faults that the parsers of urdfdom and RViz pass over. CDATA is matched only so that it is left alone.
+_SLIP = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+    r"|(?P<ampersand>&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);))"
+    r"""|=\s*(?:"[^"<&]*"|'[^'<&]*')(?P<joined>(?=[A-Za-z_][\w:.-]*\s*=))?""",
+    re.DOTALL,
+)
 
 
 def read_xml_text(path: Path, limit: int) -> str:
@@ -27,7 +36,8 @@ def read_xml_text(path: Path, limit: int) -> str:
     if not data.isascii() and (declared := _DECLARED_ENCODING.match(data)):
         with suppress(LookupError, ValueError):
             data = data.decode(declared[1].decode()).encode()
-    return replace_forbidden(decode(data))
+    # Bytes of a Shift-JIS comment can happen to be the UTF-8 of these two, which XML forbids.
+    return decode(data).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
 def as_strict_xml(text: str) -> str:
@@ -54,6 +64,35 @@ def top_tag(text: str) -> str:
     """Return the name of the first element without parsing the document, or "" if there is none."""
     match = _START_TAG.search(_without_comments(text))
     return match[1] if match else ""
+
+
+def parse_with_slips(text: str, file: str, report: Report) -> tuple[Element, str]:
+    """Parse as `parse_xml` does, but only warn of a bare `&` and of attributes with no blank between them.
+
+    Returns the root element, and the text with these slips corrected.
+    """
+    try:
+        return parse_xml(text, file), text
+    except LimitError:
+        raise
+    except ModelError:
+        original = _without_comments(text)
+    first: dict[str, int] = {}
+
+    def corrected(match: re.Match[str]) -> str:
+        if match.lastgroup is None:
+            return match[0]
+        first.setdefault(match.lastgroup, match.end())
+        return match[0] + ("amp;" if match.lastgroup == "ampersand" else " ")
+
+    text = _SLIP.sub(corrected, original)
+    for kind, offset in first.items():
+        location = Location(file, original.count("\n", 0, offset) + 1)
+        if kind == "ampersand":
+            report.warn(location, "a bare '&' is not valid XML, and is read as text", "write each as &amp;")
+        else:
+            report.warn(location, "two attributes have no blank between them", "add one")
+    return parse_xml(text, file), text
 
 
 def parse_xml(text: str, file: str) -> Element:

@@ -15,7 +15,8 @@ from body_tools.formats.reading.draft import Draft
 from body_tools.formats.reading.report import LinkKey, Report
 from body_tools.formats.reading.validation import order_links
 from body_tools.formats.syntax.xml_elements import Element
-from body_tools.formats.syntax.xml_tree import parse_xml
+from body_tools.formats.syntax.xml_tree import parse_with_slips
+from body_tools.formats.urdf.inertial import read_inertial
 from body_tools.formats.urdf.names import warn_of_misspellings
 from body_tools.formats.urdf.shapes import ShapeReader
 from body_tools.formats.urdf.values import (
@@ -24,9 +25,7 @@ from body_tools.formats.urdf.values import (
     number,
     numbers,
     read_origin,
-    read_placement,
 )
-from body_tools.geometry.transforms import frozen
 from body_tools.model.parts import Link, Mimic
 
 _MOVABLE = {"revolute": "revolute", "continuous": "revolute", "prismatic": "prismatic"}
@@ -38,7 +37,7 @@ _X_AXIS = (1.0, 0.0, 0.0)
 def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
     """Read URDF text. The root link is free, and joint ids count the movable joints in document order."""
     report = context.report
-    robot = parse_xml(text, file)
+    robot, _ = parse_with_slips(text, file, report)
     if robot.tag != "robot":
         raise ModelError(robot.location, f"the top element is <{robot.tag}>, not URDF's <robot>")
     warn_of_misspellings(robot, report)
@@ -56,7 +55,7 @@ def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
         joint = joint_elements.get(fields.get("joint_name", ""))
         report.key_finders[fields["location"]] = functools.partial(_place_of, element, joint)
         with report:
-            fields |= _read_inertial(element)
+            fields |= read_inertial(element, report)
         visual, collision = shapes.read(element, "visual"), shapes.read(element, "collision")
         links.append(Link(name, visual_shapes=visual, collision_shapes=collision, **fields))
     if not roots:
@@ -169,18 +168,3 @@ def _read_mimic(mimic: Element | None, movable: dict[str, int], report: Report) 
         report.warn(mimic.location, cause, report.suggest(leader, movable))
         return None
     return Mimic(leader, number(mimic, "multiplier", 1.0), number(mimic, "offset", 0.0))
-
-
-def _read_inertial(link: Element) -> dict[str, Any]:
-    if (inertial := link.find("inertial")) is None:
-        return {}
-    translation, R = read_placement(inertial)
-    fields: dict[str, Any] = {"center_of_mass": frozen(translation)} if translation else {}
-    if (mass := inertial.find("mass")) is not None:
-        fields["mass"] = number(mass, "value")
-    if (inertia := inertial.find("inertia")) is not None:
-        xx, yy, zz = number(inertia, "ixx"), number(inertia, "iyy"), number(inertia, "izz")
-        xy, xz, yz = number(inertia, "ixy", 0.0), number(inertia, "ixz", 0.0), number(inertia, "iyz", 0.0)
-        tensor = frozen(((xx, xy, xz), (xy, yy, yz), (xz, yz, zz)))
-        fields["inertia"] = tensor if R is None else R @ tensor @ R.T
-    return fields

@@ -27,18 +27,20 @@ class ShapeReader:
         self._directory, self._context = directory, context
         self._paths: dict[str, Path] = {}
         self._appearances: dict[int, Appearance] = {}
-        # A material that one link defines serves all that name it, as in urdfdom.
+        # As in urdfdom, a name's first definition serves all that use the name, and global ones come first.
         self._materials: dict[str, Element] = {}
         visuals = [visual for link in robot.find_all("link") for visual in link.find_all("visual")]
         for material in (found for owner in (robot, *visuals) for found in owner.find_all("material")):
-            if material.children:
-                self._materials.setdefault(material.attributes.get("name", ""), material)
+            if material.children and (name := material.attributes.get("name")):
+                self._materials.setdefault(name, material)
 
     def read(self, link: Element, tag: str) -> tuple[Shape, ...]:
         shapes = []
         for element in link.find_all(tag):
-            with self._context.report:
+            try:
                 shapes += self._read_shape(element)
+            except ModelError as error:
+                shapes += self._skip(error) if tag == "visual" else [self._lost(element, error)]
         return tuple(shapes)
 
     def _read_shape(self, element: Element) -> list[Shape]:
@@ -79,6 +81,10 @@ class ShapeReader:
         )
         return []
 
+    def _lost(self, element: Element, error: ModelError) -> Shape:
+        fault = error.diagnostic
+        return Shape(self._context.lost_mesh(fault.location or element.location, fault.cause, fault.fix))
+
     def _read_primitive(self, geometry: Element) -> Primitive:
         if geometry.tag == "box":
             x, y, z = numbers(geometry, "size", 3)
@@ -98,9 +104,9 @@ class ShapeReader:
         return self._paths[uri]
 
     def _read_material(self, material: Element | None) -> Appearance | None:
-        if material is not None and not material.children:
-            material = self._materials.get(material.attributes.get("name", ""))
-        if material is None:
+        if material is not None:
+            material = self._materials.get(material.attributes.get("name", ""), material)
+        if material is None or not material.children:
             return None
         if id(material) not in self._appearances:
             color, image = material.find("color"), material.find("texture")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from body_tools.formats.reading.sources import find_package
+from body_tools.formats.reading.packages import find_package
 from body_tools.formats.urdf.expressions import Refused, evaluate
 
 _BOOLEANS = {"true": True, "false": False}
