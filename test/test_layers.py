@@ -14,7 +14,7 @@ ORDERS = {
         diagnostics errors files parallel _native geometry scene model collision kinematics pictures formats
         ros cli __main__
     """,
-    "body_tools.kinematics": "reasons loop loops ik balance",
+    "body_tools.kinematics": "reasons loop loops ik balance tracking",
     "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",
     "body_tools.formats": """
         reading syntax rules srdf additional meshes body vrml urdf mjcf mesh_library loader inspection

@@ -16,7 +16,7 @@ from body_tools.collision.kernels.workspace cimport (
 )
 from body_tools.geometry.proximity.distance cimport Separation, measure
 from body_tools.geometry.proximity.obb_tree cimport Tree
-from body_tools.geometry.proximity.patch_search cimport PairCache, forget, track
+from body_tools.geometry.proximity.patch_search cimport forget, track
 from body_tools.geometry.proximity.penetration cimport Contact, Parting, find_contact
 from body_tools.model.tree_kernel cimport KinematicTree
 
@@ -29,27 +29,8 @@ from body_tools.errors import InputError
 cdef object new_tuple = tuple.__new__
 
 
-ctypedef struct PairMemory:
-    PairCache cache
-    Parting parting
-    double parted_at  # the cache's `travel` when `parting` was last updated
-
-
-# A contact in the world's frame.
-ctypedef struct PairContact:
-    Contact contact
-    int pair
-
-
 @cython.final
 cdef class ContactFinder:
-    cdef readonly PairTable table
-    cdef double tolerance
-    cdef PairMemory** memories
-    cdef int memory_count
-    cdef int last_nearest
-    cdef bint is_busy
-
     def __cinit__(self, PairTable table not None, double tolerance):
         self.table, self.tolerance = table, tolerance
         table.add_patches()
@@ -166,7 +147,7 @@ cdef class ContactFinder:
         out.pair = pair
         return True
 
-    cdef inline PairMemory* memory_of(self, int pair) noexcept nogil:
+    cdef PairMemory* memory_of(self, int pair) noexcept nogil:
         """Return the pair's memory, made on first need. Without one, the pair is measured exactly."""
         if self.tolerance and self.memories[pair] == NULL:
             self.memories[pair] = <PairMemory*>calloc(1, sizeof(PairMemory))

@@ -1,0 +1,101 @@
+# The equalities of a step: the bases other than the anchor, and the closed loops. Each has six rows. It is a
+# part of step_kernel.pyx.
+
+from libc.math cimport fabs
+from libc.string cimport memset
+
+from body_tools._native.joint cimport Twist
+from body_tools._native.pose cimport Pose, origin_of
+from body_tools._native.rotation cimport rotation_vector_between
+from body_tools._native.vector cimport minus, store_vector
+from body_tools.kinematics.loop cimport Loop, LoopEnds, loop_rate, loop_residual, place_ends
+from body_tools.kinematics.tracking.mechanism cimport Mechanism, Posture, find_twists, store_column
+from body_tools.kinematics.tracking.qp cimport inner
+
+
+ctypedef struct Base:
+    Pose T_world_link
+    int link
+
+
+ctypedef struct Closures:
+    Base* bases
+    Loop* loops
+    int base_count
+    int loop_count
+    int row_count
+    double* gaps  # as the step begins
+    double* aims  # where it should leave them
+    double* reached  # at the step that is on trial
+
+
+cdef inline double closed_within() noexcept nogil:
+    """In metres and radians. Gaps are measured from the fixed goals, so they do not add up."""
+    return 5e-7
+
+
+cdef inline void find_gaps(const Closures* closures, const Posture* posture, double* out) noexcept nogil:
+    cdef const Base* base
+    cdef LoopEnds ends
+    cdef int index
+    for index in range(closures.base_count):
+        base = &closures.bases[index]
+        store_vector(minus(origin_of(&posture.links[base.link]), origin_of(&base.T_world_link)), out)
+        store_vector(rotation_vector_between(&base.T_world_link, &posture.links[base.link]), out + 3)
+        out += 6
+    for index in range(closures.loop_count):
+        place_ends(&closures.loops[index], posture.links, &ends)
+        loop_residual(&closures.loops[index], &ends, out + 6 * index)
+
+
+cdef inline void differentiate_gaps(
+    const Closures* closures, const Mechanism* mechanism, const Posture* posture, Twist* twists, double* rows
+) noexcept nogil:
+    cdef const Loop* loop
+    cdef LoopEnds ends
+    cdef double rate[6]
+    cdef int n = mechanism.size, index, link, i
+    for index in range(closures.base_count):
+        link = closures.bases[index].link
+        find_twists(mechanism, posture, mechanism.anchor, link, origin_of(&posture.links[link]), twists)
+        for i in range(n):
+            store_vector(twists[i].linear, rate)
+            store_vector(twists[i].angular, rate + 3)
+            store_column(rate, rows + 6 * index * n + i, n)
+    for index in range(closures.loop_count):
+        loop = &closures.loops[index]
+        place_ends(loop, posture.links, &ends)
+        find_twists(mechanism, posture, loop.first, loop.second, origin_of(&ends.second), twists)
+        for i in range(n):
+            loop_rate(loop, &ends, twists[i], rate)
+            store_column(rate, rows + 6 * (closures.base_count + index) * n + i, n)
+    for index in range(closures.row_count):
+        # What a planar linkage cannot change is zero but for rounding, and must not bind it.
+        if inner(rows + index * n, rows + index * n, n) < 1e-12:
+            memset(rows + index * n, 0, n * sizeof(double))
+
+
+cdef inline void aim_gaps(Closures* closures, double most_change, double* bounds) noexcept nogil:
+    """Set the rows' bounds. A loop that is open, as a measured one may be, closes by at most `most_change`."""
+    cdef double widest, kept
+    cdef int first, row
+    for first in range(0, closures.row_count, 6):
+        widest = 0
+        for row in range(first, first + 6):
+            widest = max(widest, fabs(closures.gaps[row]))
+        kept = max(1 - most_change / widest, 0.0) if widest > closed_within() else 0
+        for row in range(first, first + 6):
+            closures.aims[row] = kept * closures.gaps[row]
+            bounds[row] = closures.aims[row] - closures.gaps[row] if most_change else 0
+
+
+cdef inline bint correct_gaps(Closures* closures, const Posture* trial, double* bounds) noexcept nogil:
+    """Return False if the trial meets the aims. Otherwise shift the bounds by what the linear rows missed."""
+    cdef bint is_open = False
+    cdef int row
+    find_gaps(closures, trial, closures.reached)
+    for row in range(closures.row_count):
+        is_open |= not fabs(closures.reached[row] - closures.aims[row]) <= closed_within()
+    for row in range(closures.row_count if is_open else 0):
+        bounds[row] -= closures.reached[row] - closures.aims[row]
+    return is_open

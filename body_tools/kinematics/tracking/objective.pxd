@@ -1,0 +1,189 @@
+# What a step tries to achieve: the cost of its QP. It is a part of step_kernel.pyx.
+#
+# The targets are least squares. The centre of mass weighs less than any of them, and the rest pose far less
+# again. Where a target is missed, the cost has a curvature that a linear model lacks, and steps would swing
+# about the nearest pose. So the joints on the way to that target are damped in proportion to the miss.
+
+from libc.math cimport fabs
+from libc.string cimport memset
+
+from body_tools._native.joint cimport Twist
+from body_tools._native.pose cimport Pose, compose, identity_pose, origin_of, rotate_back, set_column
+from body_tools._native.rotation cimport rotation_vector_between, so3_inverse_jacobian
+from body_tools._native.vector cimport Vector, clamp, length, minus, store_vector, vector_at
+from body_tools.kinematics.tracking.mechanism cimport (
+    Mechanism, Posture, find_center_twists, find_twists, store_column,
+)
+from body_tools.kinematics.tracking.pace cimport Pace, Variable
+from body_tools.kinematics.tracking.qp cimport QuadraticProgram
+
+
+# Six numbers are a position along the world's axes, and then a rotation about the goal's own.
+ctypedef struct Target:
+    Pose T_link_frame
+    int link  # -1 for the centre of mass
+    double weights[6]
+    bint is_held  # whether its link is a base
+    bint is_active  # in this step
+    bint was_active
+    Pose last_goal
+    double goal_velocity[6]
+    double error[6]  # from the frame to the goal, as the step begins
+    double wanted[6]  # of this step
+    double shortfalls[2]  # how much of what it wanted the last step missed, in position and in rotation
+
+
+ctypedef struct Objective:
+    Target* targets
+    int target_count  # with the centre of mass, which comes last
+    double caution  # a factor on the damping, which grows while steps reverse
+    double least_weight  # squared, of this step
+    double* damping  # working memory, as are the next two
+    double* rows
+    Twist* twists
+
+
+cdef inline Pose frame_of(const Target* target, const Posture* posture) noexcept nogil:
+    cdef Pose pose = identity_pose()
+    if target.link < 0:
+        set_column(&pose, 3, posture.center_of_mass)
+    else:
+        compose(&posture.links[target.link], &target.T_link_frame, &pose)
+    return pose
+
+
+cdef inline void find_error(
+    const Target* target, const Pose* pose, const Pose* goal, double* out
+) noexcept nogil:
+    """Write the way from a pose to the goal, with 0 on the axes that do not count."""
+    cdef int axis
+    store_vector(minus(origin_of(goal), origin_of(pose)), out)
+    store_vector(rotate_back(goal, rotation_vector_between(pose, goal)), out + 3)
+    for axis in range(6):
+        # The bound keeps the squares of an absurd target finite.
+        out[axis] = clamp(out[axis], -1e100, 1e100) if target.weights[axis] else 0
+
+
+cdef inline void find_goal_velocity(
+    const Target* target, const Pose* goal, double dt, double* out
+) noexcept nogil:
+    """Estimate how the goal moves. It is smoothed, as targets may come less often than steps."""
+    cdef double change[6]
+    cdef int axis
+    memset(change, 0, sizeof(change))
+    if target.was_active:
+        find_error(target, &target.last_goal, goal, change)
+    # A goal that is faster than any limb has jumped.
+    cdef double span = max(dt, 0.01)
+    cdef bint moves = length(vector_at(change)) < 3 * span and length(vector_at(change + 3)) < 10 * span
+    for axis in range(6):
+        out[axis] = target.goal_velocity[axis] if target.was_active and moves else 0
+        out[axis] += (change[axis] - out[axis] * dt) / (dt + 0.02) if moves else 0
+
+
+cdef inline void add_target(
+    Objective* objective, Target* target, const Pose* goal, const Mechanism* mechanism,
+    const Posture* posture, const Pace* pace, QuadraticProgram program,
+) noexcept nogil:
+    cdef Pose pose = frame_of(target, posture)
+    cdef double velocity[6]
+    cdef double values[6]
+    cdef int n = mechanism.size, axis, i
+    find_error(target, &pose, goal, target.error)
+    # A target that is very far off pulls no harder than one half a metre away.
+    cdef double share = 0.5 / max(length(vector_at(target.error)), 0.5)
+    memset(velocity, 0, sizeof(velocity))
+    if pace.gain < 1:
+        # The error is closed slowly enough to stop at the goal, so a moving goal needs its own velocity.
+        find_goal_velocity(target, goal, pace.dt, velocity)
+    for axis in range(6):
+        target.wanted[axis] = pace.gain * target.error[axis] * (share if axis < 3 else 1)
+        target.wanted[axis] += (1 - pace.gain) * velocity[axis] * pace.dt
+
+    cdef Twist* twists = objective.twists
+    if target.link < 0:
+        find_center_twists(mechanism, posture, twists)
+    else:
+        find_twists(mechanism, posture, mechanism.anchor, target.link, origin_of(&pose), twists)
+    cdef bint is_anisotropic = not target.weights[3] == target.weights[4] == target.weights[5]
+    cdef Vector turn = rotate_back(goal, rotation_vector_between(&pose, goal)) if is_anisotropic else Vector(0, 0, 0)
+    cdef Vector angular
+    for i in range(n):
+        angular = rotate_back(goal, twists[i].angular)
+        store_vector(twists[i].linear, values)
+        store_vector(so3_inverse_jacobian(turn, angular) if is_anisotropic else angular, values + 3)
+        store_column(values, objective.rows + i, n)
+    for axis in range(6):
+        if target.weights[axis]:
+            program.add_cost(objective.rows + axis * n, target.wanted[axis], square(target.weights[axis]))
+            objective.least_weight = min(objective.least_weight, square(target.weights[axis]))
+    damp_against_miss(objective, target, n)
+
+
+cdef inline void damp_against_miss(Objective* objective, const Target* target, int size) noexcept nogil:
+    cdef const double* weights
+    cdef const Twist* twist
+    cdef double pulls[2]
+    cdef double wanted, lever, mean_lever = 0
+    cdef int part, i, count = 0
+    for part in range(2):
+        weights = target.weights + 3 * part
+        wanted = length(vector_at(target.wanted + 3 * part))
+        # A long way is not linear, whatever the last step achieved.
+        pulls[part] = max(target.shortfalls[part], wanted - (0.05 if part else 0.01)) if target.was_active else wanted
+        pulls[part] *= square(max(weights[0], weights[1], weights[2]))
+    if pulls[0] == pulls[1] == 0:
+        return
+    for i in range(size):
+        twist = &objective.twists[i]
+        mean_lever += length(twist.linear)
+        count += length(twist.linear) + length(twist.angular) > 0
+    for i in range(size):
+        twist = &objective.twists[i]
+        lever = length(twist.linear)
+        if lever + length(twist.angular) > 0:
+            objective.damping[i] += pulls[0] * (lever + mean_lever / count) + pulls[1] * length(twist.angular)
+
+
+cdef inline void add_rest_pose(
+    const Objective* objective, const Variable* variables, const Mechanism* mechanism, const Posture* posture,
+    const Pace* pace, QuadraticProgram program,
+) noexcept nogil:
+    """Add the damping, and a step toward the rest pose that the targets all but ignore."""
+    cdef double weight = 1e-4 * max(objective.least_weight, 1e-6), farthest = 1e-9
+    cdef double* ways = objective.rows
+    cdef int i
+    for i in range(mechanism.size):
+        ways[i] = variables[i].rest - posture.q[mechanism.slots[i]] if i < mechanism.movable_count else 0
+        farthest = max(farthest, fabs(ways[i]))
+    # It closes its gap in a quarter of a second, at no more than 1 rad/s, and by no more than 0.05 rad a step.
+    cdef double share = min(4 * pace.dt, 0.5 * pace.gain, min(pace.dt, 0.05) / farthest)
+    for i in range(mechanism.size):
+        program.hessian[i * mechanism.size + i] += weight + objective.caution * objective.damping[i]
+        program.linear[i] += weight * share * ways[i]
+
+
+cdef inline void review(
+    Target* target, const Pose* goal, const Posture* reached, double dt, double* sizes
+) noexcept nogil:
+    """Note what a step achieved for a target, and write the sizes of its two remaining errors."""
+    cdef Pose pose = frame_of(target, reached)
+    cdef double error[6]
+    cdef double missed[6]
+    cdef double velocity[6]
+    cdef int axis, part
+    find_error(target, &pose, goal, error)
+    find_goal_velocity(target, goal, dt, velocity)
+    for axis in range(6):
+        missed[axis] = target.wanted[axis] - (target.error[axis] - error[axis])
+        target.goal_velocity[axis] = velocity[axis]
+    for part in range(2):
+        sizes[part] = length(vector_at(error + 3 * part))
+        target.shortfalls[part] = max(
+            length(vector_at(missed + 3 * part)) - 0.1 * length(vector_at(target.wanted + 3 * part)), 0.0
+        )
+    target.last_goal = goal[0]
+
+
+cdef inline double square(double value) noexcept nogil:
+    return value * value

@@ -1,0 +1,80 @@
+cimport cython
+
+
+cdef enum Ending:
+    SOLVED
+    INFEASIBLE
+    NOT_CONVEX
+    ITERATION_LIMIT
+
+
+# Minimises x'Hx / 2 - b'x for lower <= x <= upper and rows x >= bounds. The first rows are equalities.
+# A constraint's number is 2 i for variable i's lower bound, 2 i + 1 for its upper, and 2 size + r for row r.
+@cython.final
+cdef class QuadraticProgram:
+    cdef int size
+    cdef int capacity  # the most rows
+    cdef double* hessian  # (size, size); only its lower triangle is read
+    cdef double* linear  # b
+    cdef double* lower
+    cdef double* upper
+    cdef double* rows  # (capacity, size), each of about unit length
+    cdef double* bounds
+    cdef int row_count
+    cdef int equality_count
+    cdef double equality_tolerance  # by how much an equality that repeats others may disagree with them
+
+    cdef double* x
+    cdef int* active  # the constraints that x lies on
+    cdef double* multipliers
+    cdef int active_count
+
+    # With H = L L', the search is for the point u = L'x that is nearest `center` = inverse(L) b.
+    cdef double* factor  # L, with the reciprocals of its diagonal
+    cdef double* center
+    cdef double* point
+    cdef double* basis  # orthonormal rows that span the active constraints' normals
+    cdef double* triangle  # row k holds the normal of active constraint k in that basis
+    cdef double* normal
+    cdef double* rates
+    cdef char* is_active
+    cdef list owners
+
+    cdef void clear_cost(self) noexcept nogil
+    cdef void add_cost(self, const double* row, double goal, double weight) noexcept nogil
+    cdef Ending solve(self) noexcept nogil
+    cdef Ending resume(self) noexcept nogil
+
+    cdef bint factorise(self) noexcept nogil
+    cdef void substitute_forward(self, double* values, int first) noexcept nogil
+    cdef void find_x(self) noexcept nogil
+    cdef double bound_of(self, int constraint) noexcept nogil
+    cdef double load_normal(self, int constraint) noexcept nogil
+    cdef double orthogonalise(self, double squared_length) noexcept nogil
+    cdef void solve_triangle(self, double* values) noexcept nogil
+    cdef void activate(self, int constraint, double length, double multiplier) noexcept nogil
+    cdef void deactivate(self, int place) noexcept nogil
+    cdef int most_violated(self) noexcept nogil
+    cdef bint enforce(self, int constraint) noexcept nogil
+
+
+cdef inline double inner(const double* a, const double* b, int count) noexcept nogil:
+    """Four sums side by side let the CPU overlap the additions."""
+    cdef double s0 = 0, s1 = 0, s2 = 0, s3 = 0
+    cdef Py_ssize_t i = 0
+    while i + 4 <= count:
+        s0 += a[i] * b[i]
+        s1 += a[i + 1] * b[i + 1]
+        s2 += a[i + 2] * b[i + 2]
+        s3 += a[i + 3] * b[i + 3]
+        i += 4
+    while i < count:
+        s0 += a[i] * b[i]
+        i += 1
+    return (s0 + s2) + (s1 + s3)
+
+
+cdef inline void add_scaled(double* target, const double* a, double factor, int count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        target[i] += factor * a[i]
