@@ -12,6 +12,7 @@ from body_tools_msgs.srv import CheckCollisions, ComputeFK, GetStandardPose, Sol
 from geometry_msgs.msg import PoseStamped
 
 import body_tools
+from body_tools.ros.node.discovery import loopback_environment
 
 
 def call(node, name, kind, **fields):
@@ -41,7 +42,7 @@ def crouch(node):
 
 
 # Stay on this machine, under names that no real robot uses.
-os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DISCOVERY_SERVER="")
+os.environ.update(loopback_environment())
 serve = [sys.executable, "-m", "body_tools", "serve", body_tools.DEMO_MODEL]
 nodes = subprocess.Popen([*serve, "--ros-args", "-r", "__ns:=/example", "-p", "frame_prefix:=example/"])
 try:

@@ -15,6 +15,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 
 import body_tools
+from body_tools.ros.node.discovery import loopback_environment
 
 
 def call(node, name, kind, /, **fields):
@@ -52,7 +53,7 @@ def place_and_read(node):
 
 
 # Stay on this machine, under names that no real robot uses.
-os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DISCOVERY_SERVER="")
+os.environ.update(loopback_environment())
 serve = [sys.executable, "-m", "body_tools", "serve", body_tools.DEMO_MODEL]
 nodes = subprocess.Popen([*serve, "--ros-args", "-r", "__ns:=/obstacles", "-p", "frame_prefix:=obstacles/"])
 try:

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>body_tools_msgs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Message and service types of body_tools, which builds and installs them.</description>
   <maintainer email="maintainers@body-tools.invalid">The body_tools maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,9 +1,11 @@
 """Marks the tests, and ends the run by saying what was left out."""
 
 import os
+import sys
 
-# No test may reach a real robot, however pytest was started.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+# The tests' helpers and the package. pytest 6 has no `pythonpath` setting.
+sys.path.insert(0, os.path.dirname(__file__))
+sys.path.insert(0, os.path.dirname(sys.path[0]))
 # Idle BLAS threads spin on the cores that the other workers need. numpy reads this when it is imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -18,12 +20,23 @@ import pytest
 import shared_models
 from hypothesis import HealthCheck, settings
 
+from body_tools.errors import BodyToolsError
+from body_tools.ros.node.discovery import loopback_environment
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
+
+
+def pytest_configure():
+    """No test may reach a real robot, however pytest was started."""
+    try:
+        os.environ.update(loopback_environment())
+    except BodyToolsError as error:
+        raise pytest.UsageError(str(error)) from error
 
 
 def slow_pattern():
@@ -48,7 +61,7 @@ def reads_shared(item):
 def pytest_collection_modifyitems(items):
     slow = slow_pattern()
     for item in items:
-        if item.path.is_relative_to(TESTS / "ros"):
+        if item.nodeid.startswith("test/ros/"):
             item.add_marker(pytest.mark.ros)
         if reads_shared(item):
             item.add_marker(pytest.mark.reference)

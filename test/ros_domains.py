@@ -8,6 +8,8 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from body_tools.ros.node.discovery import loopback_environment
+
 # `body-tools demo` and the benchmarks choose among 1 to 100. The ports of 215 to 231 lie above those that
 # Linux hands out for other uses, so these come first.
 _DOMAINS = range(215, 232), range(101, 215)
@@ -45,12 +47,7 @@ def private_domain():
     for domain in (domain for group in _DOMAINS for domain in shuffle(group, len(group))):
         if str(domain) != os.environ.get("ROS_DOMAIN_ID") and (held := claim(domain)):
             with held:
-                yield {
-                    "ROS_DOMAIN_ID": str(domain),
-                    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-                    "ROS_STATIC_PEERS": "",
-                    "ROS_DISCOVERY_SERVER": "",
-                }
+                yield {**loopback_environment(), "ROS_DOMAIN_ID": str(domain)}
             return
     raise RuntimeError("every ROS domain is in use on this machine")
 

@@ -34,11 +34,6 @@ SECOND = 10**9
 # Generous, for a loaded machine: a passing test never waits this long.
 PATIENCE = 60.0
 
-# Jazzy reads the first variable, and Kilted the second.
-_CLIENT_PROFILE = dict.fromkeys(
-    ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"),
-    str(PROJECT / "test/ros/client_profile.xml"),
-)
 _SERVICE_TYPES = {
     name.lower(): kind for name, kind in vars(body_tools_msgs.srv).items() if isinstance(kind, type)
 }
@@ -150,7 +145,7 @@ class Network:
             "XDG_CACHE_HOME": str(folder / "cache"),
         }
         self._context = rclpy.Context()
-        with mock.patch.dict(os.environ, {**_CLIENT_PROFILE, **os.environ, **domain}):
+        with mock.patch.dict(os.environ, domain):
             self._context.init([], initialize_logging=False)
             self.node = rclpy.create_node(
                 "test_client", context=self._context, start_parameter_services=False

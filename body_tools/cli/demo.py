@@ -12,7 +12,6 @@ from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
-from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.processes import model_arguments, private_ros_environment
 
 
@@ -28,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     body = options.load_model(arguments)
     # The demo publishes joint states, which must never reach a real robot's nodes.
-    os.environ.update(private_ros_environment() | quick_discovery_environment())
+    os.environ.update(private_ros_environment())
     require_ros()
     from body_tools.ros.demo.main_job import run_demo
 

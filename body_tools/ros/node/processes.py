@@ -17,6 +17,7 @@ from typing import IO
 import yaml
 
 from body_tools.errors import BodyToolsError
+from body_tools.ros.node.discovery import loopback_environment
 from body_tools.ros.node.worker import child_environment
 
 _LONGEST_SHUTDOWN = 5.0
@@ -44,12 +45,7 @@ def private_ros_environment() -> dict[str, str]:
     domains = [domain for domain in _DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
     for domain in random.SystemRandom().sample(domains, len(domains)):
         if _is_unused(domain):
-            return {
-                "ROS_DOMAIN_ID": str(domain),
-                "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-                "ROS_STATIC_PEERS": "",
-                "ROS_DISCOVERY_SERVER": "",
-            }
+            return {**loopback_environment(), "ROS_DOMAIN_ID": str(domain)}
     raise BodyToolsError("every ROS domain is in use on this machine")
 
 
