@@ -37,6 +37,8 @@ _IN_NODE = key_set(
 def read_scene(path: Path, context: Context) -> Group:
     import collada
 
+    # Before 0.8, pycollada does not ignore the subclasses of an error that it is told to ignore.
+    tolerated = [collada.common.DaeError, *collada.common.DaeError.__subclasses__()]
     location = Location(str(path))
     text = read_xml_text(path, MAX_MESH_BYTES)
     face_count = sum(map(int, _FACE_COUNT.findall(text)))
@@ -54,7 +56,7 @@ def read_scene(path: Path, context: Context) -> Group:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            document = collada.Collada(stream, ignore=[collada.DaeError], aux_file_loader=lambda _: None)
+            document = collada.Collada(stream, ignore=tolerated, aux_file_loader=lambda _: None)
             return _Converter(document, path, context, face_count > 0).scene()
     except (ModelError, MemoryError):
         raise
@@ -80,15 +82,19 @@ class _Converter:
         scene = self._document.scene or next(iter(self._document.scenes), None)
         if scene is None or len(scene.nodes) < len(self._find(scene.xmlnode, "node")):
             raise self._broken("its visual scene cannot be read")
-        unit = self._document.xmlnode.find(f"{self._document.tag('asset')}/{self._document.tag('unit')}")
+        unit = self._document.xmlnode.find(f"{self._tag('asset')}/{self._tag('unit')}")
         metres = 1.0 if unit is None else float(unit.get("meter", "1").replace(",", "."))
         root = Group([self._group(node) for node in scene.nodes], self._location, scaling([metres] * 3))
         if self._declares_faces and not self._meshes:
             raise self._broken("it holds faces, but its visual scene shows none of them")
         return root
 
+    def _tag(self, name: str) -> str:
+        namespace, brace, _ = self._document.xmlnode.getroot().tag.rpartition("}")
+        return namespace + brace + name
+
     def _find(self, element: Any, tag: str) -> list[Any]:
-        return list(element.findall(self._document.tag(tag)))
+        return list(element.findall(self._tag(tag)))
 
     def _broken(self, cause: str) -> ModelError:
         details = "; ".join(str(error) for error in self._document.errors[:3])
@@ -131,7 +137,7 @@ class _Converter:
             is_counted = primitive.xmlnode.tag.endswith(("triangles", "polylist", "polygons"))
             if is_counted and declared.isdecimal() and len(primitive) < int(declared):
                 raise self._broken(f"geometry '{geometry.id}' has {len(primitive)} of its {declared} faces")
-        bindings = instance.iter(self._document.tag("instance_material"))
+        bindings = instance.iter(self._tag("instance_material"))
         targets = {binding.get("symbol"): binding.get("target", "")[1:] for binding in bindings}
         return [
             Shape(self._mesh(primitive), appearance=self._appearance(targets.get(primitive.material, "")))
