@@ -9,10 +9,11 @@ from pathlib import Path
 
 from body_tools.cli.options import add_json, add_model, chosen_pose, load_model
 from body_tools.cli.poses import parse_numbers, parse_pose
-from body_tools.collision import CollisionChecker
+from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.collision.members import as_body
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats import parse_collision_rules
+from body_tools.formats.srdf import load_srdf
 from body_tools.geometry.transforms import Array
 from body_tools.geometry.upright import PRIMITIVE_SIZES, upright_primitive
 from body_tools.model.body import Body
@@ -32,7 +33,7 @@ def add_checker(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="YAML",
-        help="add rules after the file's, such as '[{disabled_links: [HEAD]}]', or those in @FILE",
+        help="add rules after the file's, such as '[{disabled_links: [HEAD]}]', or @FILE or @FILE.srdf",
     )
     group.add_argument(
         "--default-chain-level", type=int, default=1, metavar="N", help="for a file without rules (1)"
@@ -91,13 +92,23 @@ def chosen_checker(arguments: argparse.Namespace) -> CollisionChecker:
     for source, *settings in arguments.attach:
         checker = with_attached(checker, source, settings)
     for text in arguments.rules:
-        text, source = (read_text(text[1:]), text[1:]) if text.startswith("@") else (text, "--rules")
-        checker = checker.with_rules(parse_collision_rules(text, body, source, checker.link_names))
+        checker = checker.with_rules(_read_rules(text, checker))
     for first, second in arguments.allow:
         checker = checker.with_allowed(first, second)
     for warning in checker.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     return checker
+
+
+def _read_rules(text: str, checker: CollisionChecker) -> tuple[CollisionRule, ...]:
+    """Return the rules that one `--rules` gives: as YAML, or in a YAML or SRDF file."""
+    if text.startswith("@") and ".srdf" in Path(text.lower()).suffixes:
+        srdf = load_srdf(text[1:], checker.body)
+        for warning in srdf.warnings:
+            print(f"warning: {warning}", file=sys.stderr)
+        return srdf.rules
+    text, source = (read_text(text[1:]), text[1:]) if text.startswith("@") else (text, "--rules")
+    return parse_collision_rules(text, checker.body, source, checker.link_names)
 
 
 def read_text(name: str) -> str:

@@ -98,6 +98,26 @@ class Foot(ReadOnlyRecord):
         freeze_arrays(self, "sole_center", "home_cop", "toe_offset")
 
 
+@dataclass(frozen=True, eq=False)
+class NamedFrame(ReadOnlyRecord):
+    """One entry of a model's `frames`, such as a palm or a tool tip.
+
+    Attributes:
+        name: The frame's name.
+        link: The name of the link that it is fixed to.
+        T_link_frame: Its 4x4 pose in that link's frame.
+        location: Where the file defines the frame, or None.
+    """
+
+    name: str
+    link: str
+    T_link_frame: Array
+    location: Location | None = None
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self, "T_link_frame")
+
+
 @dataclass(frozen=True)
 class CollisionRule:
     """A rule that turns the collision check of some link pairs on or off. A later rule overrides an earlier.
@@ -129,6 +149,8 @@ class AdditionalInfo:
         ik_presets: The base links for each target link, from `default_ik_setup`. Unknown names are kept,
             because a preset whose first name is unknown does not count.
         collision_rules: The collision rules, in the order in which they apply.
+        frames: The frames that the file adds to the links.
+        named_poses: The poses of the file's SRDF by name, each with its joint values by link name.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -137,3 +159,5 @@ class AdditionalInfo:
     feet: tuple[Foot, ...] = ()
     ik_presets: Mapping[str, tuple[str, ...]] | None = None
     collision_rules: tuple[CollisionRule, ...] | None = None
+    frames: tuple[NamedFrame, ...] = ()
+    named_poses: Mapping[str, Mapping[str, float]] = field(default_factory=dict)

@@ -63,7 +63,7 @@ class Body:
         mimic_slots: The slots of the mimic joints.
         passive_joint_names: The joints without an id, in a model that has ids. IK moves them only to keep
             a loop closed.
-        frames: Each link, named device, optical frame and sole, by name.
+        frames: Each link, named device, optical frame, sole and entry of the file's `frames`, by name.
         info: Every top-level key of the additional information, as plain data.
         link_group: The link group that holds all others.
         feet: The feet, in the file's order.
@@ -119,6 +119,8 @@ class Body:
         self.feet = additional.feet
 
         table = FrameTable(self.links, self.devices, self.feet)
+        for named in additional.frames:
+            table.add_named(named.name, named.link, named.T_link_frame, named.location)
         self.sole_frames = table.soles
         self.left_foot, self.right_foot = self._feet_by_side()
         for sole_name, foot in (("l_sole", self.left_foot), ("r_sole", self.right_foot)):
@@ -147,6 +149,21 @@ class Body:
     def standard_pose(self) -> Array:
         """A new array of the file's standard pose. Joints that it leaves out are at their initial value."""
         return self._standard_pose.copy()
+
+    def named_pose(self, name: str) -> Array:
+        """Return a new array of the pose that the model's SRDF calls `name`, of shape (joints,).
+
+        Joints that it leaves out are as in the standard pose. `additional.named_poses` has the names.
+
+        Raises:
+            UnknownNameError: There is no such pose.
+        """
+        if name not in self.additional.named_poses:
+            raise UnknownNameError("pose", name, self.additional.named_poses)
+        values = self.additional.named_poses[name]
+        return self.configuration(
+            {self.link(k).joint_name: v for k, v in values.items()}, self._standard_pose
+        )
 
     def link_index(self, name: str) -> int:
         """Return the place of the link called `name` in `link_names`, and in the result of `fk`.
@@ -185,7 +202,7 @@ class Body:
         return self._joint_indices[name]
 
     def frame(self, name: str) -> Frame:
-        """Return the frame called `name`: a link, a named device, a camera's optical frame or a sole.
+        """Return the frame called `name`: a link, or any other of `frames`.
 
         Raises:
             UnknownNameError: There is no such frame.

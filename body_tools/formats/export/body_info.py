@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from body_tools.errors import ModelError
 from body_tools.formats.additional import read_additional, split_info
 from body_tools.formats.body.values import DEGREE
-from body_tools.formats.export.body_values import Keys, in_unit, numbers
+from body_tools.formats.export.body_values import Keys, in_unit, numbers, pose_keys
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.export.yaml_text import yaml_text
 from body_tools.formats.reading.draft import Draft
@@ -44,17 +44,26 @@ def additional_keys(body: Body, omissions: Omissions) -> tuple[float, Keys]:
     """The file's angle unit in radians, and its keys. The unit is the one that the standard pose came in."""
     reserved = [key for key in body.info if key in _RESERVED]
     omissions.add_if_any("additional keys that the format uses itself are left out", reserved)
-    keys = {key: value for key, value in body.info.items() if key not in _RESERVED}
+    # Choreonoid reads no SRDF, so its groups and rules are written out below.
+    keys = {key: value for key, value in body.info.items() if key not in _RESERVED and key != "srdf_file"}
+    omissions.add_if_any("the SRDF's named poses are left out", list(body.additional.named_poses))
     pose = body.additional.standard_pose
     units = [
         unit for unit in (DEGREE, 1.0) if _read_back(keys, "standard_pose*", body, unit).standard_pose == pose
     ]
-    if not units:
+    # Choreonoid reads the pose only as a list.
+    if not units or any(isinstance(keys.get(key), dict) for key in spellings("standard_pose*")):
+        units = [DEGREE]
         _rewrite(keys, "standard_pose*", None if pose is None else _pose(body, omissions))
+    if body.additional.frames:
+        keys["frames"] = {
+            frame.name: {"link": frame.link} | pose_keys(frame.T_link_frame, units[0])
+            for frame in body.additional.frames
+        }
     for name, data in _TOPICS:
         if data(_read_back(keys, name, body, DEGREE)) != (wanted := data(body.additional)):
             _rewrite(keys, name, wanted)
-    return (units or [DEGREE])[0], keys
+    return units[0], keys
 
 
 def _read_back(keys: Keys, name: str, body: Body, angle_unit: float) -> AdditionalInfo:
