@@ -1,5 +1,6 @@
 """Made-up files that each pass one limit, and the words by which the refusal names that limit."""
 
+import json
 import struct
 
 from benchmarks.made_up_models import VRML_HEADER, WRITERS, parents_of
@@ -116,6 +117,11 @@ def macros():
 
 
 FACETS = limits.MAX_TRIANGLES + 1
+MANY_GLTF_TRIANGLES = {
+    "asset": {"version": "2.0"},
+    "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+    "accessors": [{"bufferView": 0, "count": 3 * FACETS}],
+}
 TRACK = "{type: ContinuousTrack, name: T, parent: A, numJoints: 1000000000, joint_offset: [1, 0, 0]}"
 SPHERE = "[{type: Shape, geometry: {type: Sphere, division_number: 100000}}]"
 
@@ -156,5 +162,13 @@ OVERSIZED = {
     "triangles.stl": (sparse(84 + 50 * FACETS, struct.pack("<80xI", FACETS)), "triangles"),
     "triangles.obj": (text(lambda: "v 0 0 0\n" + "f 1 1 1\n" * FACETS), "triangles"),
     "triangles.dae": (text(lambda: f'<COLLADA><triangles count="{FACETS}"/></COLLADA>'), "triangles"),
+    "bytes.glb": (sparse(limits.MAX_MESH_BYTES + 1), "bytes in a file"),
+    "values.gltf": (text(lambda: "[" + "0," * limits.MAX_VALUES), "JSON values"),
+    "nesting.gltf": (text(lambda: "[" * 1_000_000), "JSON"),
+    "triangles.gltf": (text(lambda: json.dumps(MANY_GLTF_TRIANGLES)), "triangles"),
+    "triangles.ply": (
+        text(lambda: f"ply\nformat ascii 1.0\nelement face {FACETS}\nend_header\n"),
+        "triangles",
+    ),
     "macros.xacro": (text(macros), "xacro macros"),
 }

@@ -1,4 +1,4 @@
-"""Writing files so that a failure loses nothing."""
+"""Files on disk: writing them so that a failure loses nothing, the cache, and Git LFS pointers."""
 
 from __future__ import annotations
 
@@ -36,3 +36,10 @@ def refuse_lfs_pointer(path: Path, start: bytes) -> None:
     if start.startswith(b"version https://git-lfs.github.com/spec/"):
         cause = "this is a Git LFS pointer, and not the file itself"
         raise ModelError(Location(str(path), 1), cause, "run `git lfs pull` in its repository")
+
+
+def mesh_cache_folder() -> Path:
+    """Return the user's folder for converted meshes and for textures that were embedded in one."""
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    home = Path(base) if os.path.isabs(base) else Path(os.path.expanduser("~"), ".cache")
+    return home.absolute() / "body_tools" / "meshes"

@@ -1,5 +1,7 @@
 """One small robot and one small mesh, written by hand in every format that is read."""
 
+import base64
+import json
 import struct
 
 import numpy as np
@@ -212,6 +214,51 @@ COLLADA = f"""\
   <scene><instance_visual_scene url="#all"/></scene>
 </COLLADA>
 """
+PLY = f"""\
+ply
+format ascii 1.0
+comment A tetrahedron
+element vertex 4
+property float x
+property float y
+property float z
+element face 4
+property list uchar int vertex_indices
+end_header
+{_rows(CORNERS)}{_rows(FACES, "3 ")}"""
+POINTS = np.array(CORNERS, "<f4").tobytes()
+BINARY_PLY = PLY[: PLY.index("end_header")].replace("ascii", "binary_little_endian").encode()
+BINARY_PLY += b"end_header\n" + POINTS + b"".join(struct.pack("<B3i", 3, *face) for face in FACES)
+GLTF_BUFFER = POINTS + np.array(FACES, "<u2").tobytes()
+
+
+def gltf_tree(**buffer):
+    return {
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": "tip", "mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"},
+            {"bufferView": 0, "byteOffset": 48, "componentType": 5123, "count": 12, "type": "SCALAR"},
+        ],
+        "bufferViews": [{"buffer": 0, "byteLength": len(GLTF_BUFFER)}],
+        "buffers": [{"byteLength": len(GLTF_BUFFER), **buffer}],
+    }
+
+
+def data_uri(content):
+    return f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
+
+
+def glb(tree, buffer=GLTF_BUFFER):
+    text = json.dumps(tree).encode()
+    text += b" " * (-len(text) % 4)
+    chunks = (
+        struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(buffer), b"BIN") + buffer
+    )
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
 
 MODELS = {"arm.body": BODY, "arm.urdf": URDF, "arm.wrl": VRML, "arm.yaml": SIDECAR}
 MESHES = {
@@ -220,8 +267,15 @@ MESHES = {
     "meshes/tip.wrl": VRML_MESH,
     "meshes/tip.scen": SCENE,
     "meshes/tip.dae": COLLADA,
+    "meshes/tip.gltf": json.dumps(gltf_tree(uri=data_uri(GLTF_BUFFER)), indent=1),
+    "meshes/tip.ply": PLY,
 }
-FILES = {name: text.encode() for name, text in (MODELS | MESHES).items()} | {"meshes/binary.stl": BINARY_STL}
+BINARY_MESHES = {
+    "meshes/binary.stl": BINARY_STL,
+    "meshes/tip.glb": glb(gltf_tree()),
+    "meshes/binary.ply": BINARY_PLY,
+}
+FILES = {name: text.encode() for name, text in (MODELS | MESHES).items()} | BINARY_MESHES
 
 
 def write_samples(folder):

@@ -46,8 +46,8 @@ def load(path: str | os.PathLike[str], xacro_args: XacroArgs | None = None) -> B
 
     Args:
         path: A Body file or a sidecar (`.body`, `.yaml`, `.yml`), an OpenHRP VRML model (`.wrl`), a `.urdf`
-            or `.xacro` file, MJCF (`.xml`, `.mjcf`), or a mesh (`.stl`, `.obj`, `.dae`, `.scen`). A mesh
-            becomes one fixed link.
+            or `.xacro` file, MJCF (`.xml`, `.mjcf`), or a mesh (`.stl`, `.obj`, `.dae`, `.gltf`, `.glb`,
+            `.ply`, `.scen`). A mesh becomes one fixed link.
         xacro_args: Values for a xacro file's arguments, by name: text, numbers, booleans or paths. They win
             over a sidecar's `xacro_args` and the file's defaults. A name that the file lacks is a warning.
 

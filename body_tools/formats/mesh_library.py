@@ -13,7 +13,7 @@ import numpy as np
 from body_tools.diagnostics import Location, describe_choices
 from body_tools.errors import ModelError
 from body_tools.formats.body.files import read_scene as read_yaml_scene
-from body_tools.formats.meshes import collada, obj, stl
+from body_tools.formats.meshes import collada, gltf, obj, ply, stl
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_PARTS, MAX_TRIANGLES, enforce
 from body_tools.formats.reading.parts import PARTS, TRIANGLES, Group, compose, flatten, walk
@@ -27,6 +27,9 @@ MESH_READERS: dict[str, Callable[[Path, Context], Group]] = {
     ".stl": stl.read_scene,
     ".obj": obj.read_scene,
     ".dae": collada.read_scene,
+    ".gltf": gltf.read_scene,
+    ".glb": gltf.read_scene,
+    ".ply": ply.read_scene,
     ".wrl": read_vrml_scene,
     ".scen": read_yaml_scene,
 }
@@ -119,7 +122,7 @@ def read_mesh_file(mesh_file: MeshFile) -> tuple[Shape, ...]:
     """Read the shapes in a mesh file.
 
     Pass this function as the `reader` of a `MeshFile` that you make yourself. Each call parses the file
-    again. The formats are STL, OBJ, COLLADA, VRML97 and Choreonoid's `.scen`.
+    again. The formats are STL, OBJ, COLLADA, glTF, GLB, PLY, VRML97 and Choreonoid's `.scen`.
 
     Args:
         mesh_file: Its `path` names the file. Its `fragment`, if given, selects one named node, and its

@@ -4,7 +4,7 @@ import codecs
 import re
 
 import pytest
-from format_samples import CORNERS, FACES, FILES, MESHES, MODELS, summary, triangles_of
+from format_samples import BINARY_MESHES, CORNERS, FACES, FILES, MESHES, MODELS, summary, triangles_of
 
 from body_tools import ModelError, load
 
@@ -37,7 +37,7 @@ def test_the_formats_agree(samples):
     assert others == [first] * 3
 
 
-@pytest.mark.parametrize("name", [*MESHES, "meshes/binary.stl"])
+@pytest.mark.parametrize("name", [*MESHES, *BINARY_MESHES])
 def test_each_mesh_format_gives_the_triangles(name, samples):
     expected = sorted([list(CORNERS[index]) for index in face] for face in FACES)
     assert triangles_of(load(samples / name).root.collision_shapes) == expected

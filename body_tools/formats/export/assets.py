@@ -16,7 +16,7 @@ from body_tools.formats.reading.sources import read_bytes
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.scene.resources import ResourceManager
 
-# body_tools has no reader for these, but RViz and Choreonoid have one for most, so they pass unread.
+# RViz and Choreonoid read most of these, so one that cannot be read here passes unread.
 _FOREIGN_SUFFIXES = (".3ds", ".blend", ".dxf", ".fbx", ".glb", ".ply", ".x")
 _IMAGE_SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg"}
 
@@ -51,7 +51,7 @@ class Assets:
     def unconverted_uri(self, file: MeshFile) -> str | None:
         """Return a URI if the file is used without conversion, and otherwise None.
 
-        That applies to binary STL, which every program reads alike, and to formats with no reader here.
+        That applies to binary STL, which every program reads alike, and to files that only others can read.
         """
         if file not in self._adopted:
             self._adopted[file] = self._adopt(file) if file.fragment is None and not file.without else None
@@ -60,7 +60,11 @@ class Assets:
     def _adopt(self, file: MeshFile) -> str | None:
         suffix = file.path.suffix.lower()
         try:
-            if suffix in _FOREIGN_SUFFIXES and read_bytes(file.path, MAX_MESH_BYTES):
+            if (
+                suffix in _FOREIGN_SUFFIXES
+                and not self._can_read(file)
+                and read_bytes(file.path, MAX_MESH_BYTES)
+            ):
                 self.problems.add(
                     "meshes are passed on unread, without any file that they name", file.path.name
                 )
@@ -70,6 +74,13 @@ class Assets:
         except ModelError:
             pass  # `load` meets the same fault, and reports it.
         return None
+
+    def _can_read(self, file: MeshFile) -> bool:
+        try:
+            self.parts(file)
+        except ModelError:
+            return False
+        return True
 
     def image(self, path: Path) -> str | None:
         """The name of the texture in the store, as PNG or JPEG. None if it cannot be read."""

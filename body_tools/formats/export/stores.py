@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from body_tools.errors import BodyToolsError, ModelError
-from body_tools.files import write_atomically
+from body_tools.files import mesh_cache_folder, write_atomically
 from body_tools.formats.export.omissions import Omissions
 from body_tools.formats.reading.limits import MAX_MESH_BYTES
 from body_tools.formats.reading.sources import read_bytes
@@ -47,7 +47,7 @@ class Cache:
 
     def __init__(self, folder: str | os.PathLike[str] | None, problems: Omissions) -> None:
         self._problems = problems
-        self._folder = _default_cache() if folder is None else Path(folder).absolute()
+        self._folder = mesh_cache_folder() if folder is None else Path(folder).absolute()
 
     def add(self, label: str, suffix: str, key: Key, content: Callable[[], bytes]) -> str:
         name = _digest(key)[:32] + suffix
@@ -74,12 +74,6 @@ class Cache:
     def _has(self, name: str) -> bool:
         # A power cut or a full disk can leave an empty file where a copy of the cache was going.
         return os.path.isfile(self._folder / name) and os.path.getsize(self._folder / name) > 0
-
-
-def _default_cache() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    home = Path(base) if os.path.isabs(base) else Path(os.path.expanduser("~"), ".cache")
-    return home.absolute() / "body_tools" / MESH_FOLDER
 
 
 class Output:

@@ -70,6 +70,13 @@ def as_indices(numbers: NDArray[Any]) -> Indices:
     return indices
 
 
+def equal_polygons(faces: NDArray[Any]) -> Indices:
+    """Return a table with a row of corners for each face as `polygon_mesh` takes it. Raises InputError."""
+    if faces.ndim != 2 or faces.shape[1] < 3 or faces.min(initial=0) < 0:
+        raise InputError("a face needs three corners or more, and none may be negative")
+    return np.pad(as_indices(faces), ((0, 0), (0, 1)), constant_values=-1).ravel()
+
+
 def polygon_mesh(
     vertices: Array,
     polygons: NDArray[Any],
