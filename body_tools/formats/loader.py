@@ -17,6 +17,7 @@ from body_tools.errors import InputError, ModelError
 from body_tools.formats.additional import read_additional
 from body_tools.formats.body.files import read_yaml_model
 from body_tools.formats.mesh_library import MESH_READERS, MeshLibrary
+from body_tools.formats.mjcf.inherent import on_top_of
 from body_tools.formats.mjcf.robot import read_mjcf
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.draft import Draft, draft_of_mesh
@@ -30,7 +31,6 @@ from body_tools.formats.syntax.xml_tree import parse_xml, read_xml_text, top_tag
 from body_tools.formats.urdf.macros import expand_xacro
 from body_tools.formats.urdf.robot import read_urdf
 from body_tools.formats.vrml.humanoid import read_vrml_model
-from body_tools.model.additional import AdditionalInfo
 from body_tools.model.body import Body
 
 _YAML_SUFFIXES = (".body", ".yaml", ".yml")
@@ -162,22 +162,12 @@ def _read_and_build(read: Callable[[Context], Draft], report: Report, path: Path
         return build_body(read(context), report, path)
 
 
-def _on_top_of(inherent: AdditionalInfo, added: AdditionalInfo) -> AdditionalInfo:
-    """Return a sidecar's information, after the model's own rules and in place of its standard pose."""
-    return replace(
-        added,
-        values={**inherent.values, **added.values},
-        standard_pose=inherent.standard_pose if added.standard_pose is None else added.standard_pose,
-        collision_rules=(*(inherent.collision_rules or ()), *(added.collision_rules or ())),
-    )
-
-
 def build_body(draft: Draft, report: Report, path: Path | None = None) -> Body:
     """Validate a draft of any format, and make a Body of it that carries the report's warnings."""
     draft = replace(draft, links=validate(draft, report))
     links, additional = read_additional(draft, report)
     if draft.inherent is not None:
-        additional = _on_top_of(draft.inherent, additional)
+        additional = on_top_of(draft.inherent, additional)
     parts = links, draft.devices, draft.extra_joints, additional
     try:
         return Body(draft.name, *parts, report.diagnostics, path, draft.urdf, draft.urdf_directory)
