@@ -14,7 +14,6 @@ from body_tools.diagnostics import Location, describe_choices
 from body_tools.errors import ModelError
 from body_tools.formats.body.files import read_scene as read_yaml_scene
 from body_tools.formats.meshes import collada, gltf, obj, ply, stl
-from body_tools.formats.meshes import collada, obj, stl
 from body_tools.formats.mjcf import msh
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_PARTS, MAX_TRIANGLES, enforce
