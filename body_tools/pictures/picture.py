@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from body_tools.diagnostics import Diagnostic
 from body_tools.errors import InputError
 from body_tools.files import write_atomically
+from body_tools.geometry.display import png_bytes
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array, finite_array
 from body_tools.pictures.camera import Camera
@@ -97,11 +97,7 @@ class Picture:
 
     def _repr_png_(self) -> bytes:
         """Return the picture as the bytes of a PNG file. Notebooks call this to show it."""
-        from PIL import Image
-
-        stream = io.BytesIO()
-        Image.fromarray(self.pixels).save(stream, "PNG")
-        return stream.getvalue()
+        return png_bytes(self.pixels)
 
 
 def png_path(path: str | os.PathLike[str]) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from body_tools.collision import CollisionChecker
 from body_tools.diagnostics import Diagnostic
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.shapes import Shape
@@ -26,6 +27,7 @@ from body_tools.pictures.subject import (
     in_red,
     known_names,
     world_poses,
+    world_tree,
 )
 from body_tools.scene import ResourceManager, SceneNode
 
@@ -37,7 +39,7 @@ MOST_ANTIALIAS = 4
 
 
 def render(
-    subject: Body | SceneNode,
+    subject: Body | CollisionChecker | SceneNode,
     q: ArrayLike | None = None,
     T_world_root: ArrayLike | None = None,
     *,
@@ -56,8 +58,8 @@ def render(
     """Draw a body or a scene tree, with no display and no GPU.
 
     Args:
-        subject: A body, or a scene tree, which is drawn as it stands. `q`, `T_world_root` and `shapes` are
-            for a body only.
+        subject: A body; or a collision checker, whose robot is drawn with what it holds and the other
+            bodies; or a scene tree, which is drawn as it stands and takes no `q`, `T_world_root` or `shapes`.
         q: The joint values in radians or metres, of shape (joints,). By default, the standard pose.
         T_world_root: The root link's pose in the world, as a 4x4 matrix or (x, y, z, qx, qy, qz, qw). By
             default, it is where the file puts it.
@@ -94,10 +96,10 @@ def render(
     tree, resources = _tree(subject, q, T_world_root, shapes, resources)
     poses, listing = world_poses(tree), ShapeList()
     tree.draw(listing)
-    names = (
-        subject.link_names if isinstance(subject, Body) else [*poses, *(at.name for _, at in listing.drawn)]
-    )
-    red = set(known_names(colliding, names, "link" if isinstance(subject, Body) else "node"))
+    if isinstance(subject, SceneNode):
+        red = set(known_names(colliding, [*poses, *(at.name for _, at in listing.drawn)], "node"))
+    else:
+        red = set(known_names(colliding, subject.link_names, "link"))
     solids = [
         (in_red(shape) if at.name in red else shape).moved(at.T_world_node) for shape, at in listing.drawn
     ]
@@ -122,7 +124,7 @@ def render(
 
 
 def _tree(
-    subject: Body | SceneNode,
+    subject: Body | CollisionChecker | SceneNode,
     q: ArrayLike | None,
     T_world_root: ArrayLike | None,
     shapes: Shown,
@@ -131,8 +133,12 @@ def _tree(
     if isinstance(subject, Body):
         resources = resources or ResourceManager(skip_unreadable=True)
         return body_tree(subject, q, T_world_root, shapes, resources), resources
+    if isinstance(subject, CollisionChecker):
+        resources = resources or ResourceManager(skip_unreadable=True)
+        return world_tree(subject, q, T_world_root, shapes, resources), resources
     if not isinstance(subject, SceneNode):
-        raise InputError(f"render draws a Body or a SceneNode, not a {type(subject).__name__}")
+        kind = type(subject).__name__
+        raise InputError(f"render draws a CollisionChecker, a Body or a SceneNode, not a {kind}")
     if q is not None or T_world_root is not None or shapes != "visual":
         raise InputError("q, T_world_root and shapes are for a Body: a scene tree is drawn as it stands")
     resources = resources or subject.resource_manager or ResourceManager(skip_unreadable=True)

@@ -2,54 +2,33 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from body_tools.errors import InputError
-from body_tools.geometry.appearance import Appearance
+from body_tools.geometry.display import DisplayMesh, display_mesh
 from body_tools.geometry.mesh import TriangleMesh
-from body_tools.geometry.primitives import DEFAULT_DIVISIONS, Box, Primitive
-from body_tools.geometry.shading import corner_normals, texture_coordinates
-from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.primitives import DEFAULT_DIVISIONS
+from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array, finite_array
 from body_tools.pictures.projection_kernel import moved
 from body_tools.scene.resources import ResourceManager
 
-_PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
 _SMOOTH_DIVISIONS = 64
 # How far a facet may lie inside its curve, in samples.
 _FACET_DEPTH = 0.25
 # Among more shapes than this, each is too small for its facets to show.
 _MOST_SMOOTHED = 300
-# A mesh cannot change, so its normals serve every picture of it.
-_NORMALS: WeakKeyDictionary[TriangleMesh, Array] = WeakKeyDictionary()
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One shape, ready to draw. Its transform is `T_world_shape`. An `overlay` shows through other parts."""
-
-    shape: Shape
-    mesh: TriangleMesh
-    normals: Array
-    appearance: Appearance
-    image: NDArray[np.uint8] | None
-    tex_coords: Array | None
-    translucent: bool
-    overlay: bool
 
 
 class Stage:
     """The triangles of all shapes in one list, moved and scaled so that they fill the unit sphere.
 
     `samples_across` is about how many samples the model will span. It decides how finely curved primitives
-    are tessellated.
+    are tessellated. The shapes are placed in the world, and the `overlays` show through the others.
     """
 
     def __init__(
@@ -63,8 +42,9 @@ class Stage:
         origins = [shape.transform[:3, 3] for shape in shapes] or [np.zeros(3)]
         self._sample_size = float(np.ptp(origins, axis=0).max()) / samples_across
         self._divisions = _SMOOTH_DIVISIONS if len(shapes) <= _MOST_SMOOTHED else DEFAULT_DIVISIONS
-        parts = [self._part(shape, False) for shape in shapes] + [self._part(one, True) for one in overlays]
-        self.parts = [part for part in parts if len(part.mesh.faces)]
+        solids, marks = self._parts(shapes), self._parts(overlays)
+        self.parts = solids + marks
+        self._is_overlay = np.arange(len(self.parts)) >= len(solids)
 
         points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
         for part in self.parts:
@@ -81,13 +61,13 @@ class Stage:
         world -= self.center
         self.radius = float(np.sqrt(np.einsum("vi,vi->v", world, world).max(initial=0.0))) or 1.0
         self.vertices: Array = world / self.radius
-        self.overlaid = np.repeat([part.overlay for part in self.parts], [len(p) for p in points[1:]]) > 0
+        self.overlaid = np.repeat(self._is_overlay, np.array([len(p) for p in points[1:]], int))
 
     def from_world(self, points: Array) -> Array:
         return (points - self.center) / self.radius
 
     def shadow_casters(self) -> NDArray[np.int32]:
-        casts = np.array([not part.overlay and part.appearance.transparency < 0.6 for part in self.parts])
+        casts = ~self._is_overlay & (np.array([part.appearance.transparency for part in self.parts]) < 0.6)
         return self.faces if casts.all() else self.faces[casts[self.part_of_face]]
 
     def _divisions_for(self, radius: float) -> int:
@@ -96,28 +76,13 @@ class Stage:
                 return divisions
         return self._divisions
 
-    def _part(self, shape: Shape, overlay: bool) -> Part:
-        geometry, appearance = shape.geometry, shape.appearance or _PLAIN
-        assert not isinstance(geometry, MeshFile)
-        finite_array(shape.transform, (4, 4), "a shape's transform")
-        # Fewer divisions than the default are deliberate, as on a hexagonal nut, so they are kept.
-        if not isinstance(geometry, Box | TriangleMesh) and geometry.divisions >= DEFAULT_DIVISIONS:
-            needed = self._divisions_for(geometry.radius * float(np.abs(shape.transform[:3, :3]).max()))
-            geometry = replace(geometry, divisions=max(geometry.divisions, needed))
-        # A Box's size may be a list, which cannot be a key.
-        mesh = geometry.tessellate() if isinstance(geometry, Box | TriangleMesh) else _tessellated(geometry)
-        if (normals := _NORMALS.get(mesh)) is None:
-            normals = _NORMALS[mesh] = np.ascontiguousarray(corner_normals(mesh))
-        image = tex_coords = None
-        if appearance.texture and (image := self._resources.image(appearance.texture.path)) is not None:
-            tex_coords = np.ascontiguousarray(texture_coordinates(geometry, appearance.texture))
-        translucent = appearance.transparency > 0 or (image is not None and image[..., 3].min() < 255)
-        return Part(shape, mesh, normals, appearance, image, tex_coords, bool(translucent), overlay)
-
-
-@functools.lru_cache(maxsize=128)
-def _tessellated(solid: Primitive) -> TriangleMesh:
-    return solid.tessellate()
+    def _parts(self, shapes: Sequence[Shape]) -> list[DisplayMesh]:
+        parts = []
+        for shape in shapes:
+            scale = float(np.abs(finite_array(shape.transform, (4, 4), "a shape's transform")[:3, :3]).max())
+            divisions = self._divisions_for(scale * getattr(shape.geometry, "radius", 0.0))
+            parts.append(display_mesh(shape, self._resources.image, divisions))
+        return [part for part in parts if len(part.mesh.faces)]
 
 
 def _used_vertices(mesh: TriangleMesh) -> tuple[Array, NDArray[np.int32]]:

@@ -10,19 +10,22 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from body_tools.collision import CollisionChecker
+from body_tools.collision.members import ROBOT, qualified
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.appearance import Appearance
-from body_tools.geometry.mesh import TriangleMesh
+from body_tools.geometry.display import painted
 from body_tools.geometry.primitives import Cone, Cylinder
 from body_tools.geometry.shapes import MeshFile, Shape
 from body_tools.geometry.transforms import Array, rotation_from_axis_angle, transform
 from body_tools.model.body import Body
+from body_tools.model.parts import Link
 from body_tools.scene import Placement, ResourceManager, SceneNode, ShapeDrawer
 
 Shown = Literal["visual", "collision", "both"]
 
 _COLLIDING = Appearance(diffuse=(0.92, 0.16, 0.13), emissive=(0.25, 0.0, 0.0), specular=(0.3, 0.3, 0.3))
-_COLLISION_FILM = Appearance(diffuse=(0.2, 0.8, 0.45), transparency=0.62)
+COLLISION_FILM = Appearance(diffuse=(0.2, 0.8, 0.45), transparency=0.62)
 # Each axis's colour, and the rotation that lays a primitive's Y along it.
 _AXES = (
     ((0.9, 0.15, 0.15), rotation_from_axis_angle((0, 0, 1), -math.pi / 2)),
@@ -44,23 +47,54 @@ class ShapeList:
             self.drawn.append((shape, placement))
 
 
+def link_shapes(link: Link, shown: Shown, resources: ResourceManager) -> list[Shape]:
+    """Return the shapes of a link that `shown` asks for, with their files read."""
+    shapes = resources.shapes(link.collision_shapes if shown == "collision" else link.visual_shapes)
+    if shown == "both":
+        return shapes + [painted(shape, COLLISION_FILM) for shape in resources.shapes(link.collision_shapes)]
+    if link.visual_shapes and not shapes:
+        # The visual meshes are missing, so show the collision shapes rather than a gap.
+        return resources.shapes(link.collision_shapes)
+    return shapes
+
+
 def body_tree(
-    body: Body, q: ArrayLike | None, T_world_root: ArrayLike | None, shown: Shown, resources: ResourceManager
+    body: Body,
+    q: ArrayLike | None,
+    T_world_root: ArrayLike | None,
+    shown: Shown,
+    resources: ResourceManager,
+    owner: str = ROBOT,
 ) -> SceneNode:
-    """Return the body's scene tree in pose `q`, with the shapes that `shown` asks for already read."""
+    """Return the body's scene tree in pose `q`, with the shapes that `shown` asks for already read.
+
+    The nodes of another body than the robot are called `owner/frame`, as its links are in pairs.
+    """
     if shown not in ("visual", "collision", "both"):
         raise InputError(f"shapes must be 'visual', 'collision' or 'both', not {shown!r}")
     tree = body.scene_tree(body.standard_pose if q is None else q, T_world_root, shapes=None)
     nodes = {node.name: node for node in tree.walk()}
     for link in body.links:
-        shapes = resources.shapes(link.collision_shapes if shown == "collision" else link.visual_shapes)
-        if shown == "both":
-            shapes += [_painted(shape, _COLLISION_FILM) for shape in resources.shapes(link.collision_shapes)]
-        elif link.visual_shapes and not shapes:
-            # The visual meshes are missing, so show the collision shapes rather than a gap.
-            shapes = resources.shapes(link.collision_shapes)
-        nodes[link.name].drawer = ShapeDrawer(shapes)
+        nodes[link.name].drawer = ShapeDrawer(link_shapes(link, shown, resources))
+    for name, node in nodes.items():
+        node.name = qualified(owner, name)
     return tree
+
+
+def world_tree(
+    checker: CollisionChecker,
+    q: ArrayLike | None,
+    T_world_root: ArrayLike | None,
+    shown: Shown,
+    resources: ResourceManager,
+) -> SceneNode:
+    """Return one tree of the checker's robot in pose `q`, what that holds, and the other bodies."""
+    world = SceneNode("(world)")
+    world.add(body_tree(checker.body_with_attached, q, T_world_root, shown, resources))
+    for name in checker.other_bodies:
+        body, T_world_other, q_other = checker.placed(name)
+        world.add(body_tree(body, q_other, T_world_other, shown, resources, name))
+    return world
 
 
 def world_poses(tree: SceneNode) -> dict[str, Array]:
@@ -89,8 +123,8 @@ def known_names(given: Iterable[str | Sequence[str]], valid: Iterable[str], kind
 
 
 def in_red(shape: Shape) -> Shape:
-    film = shape.appearance is _COLLISION_FILM
-    return _painted(shape, replace(_COLLIDING, transparency=0.5) if film else _COLLIDING)
+    film = shape.appearance is COLLISION_FILM
+    return painted(shape, replace(_COLLIDING, transparency=0.5) if film else _COLLIDING)
 
 
 def axis_arrows(T_world_frame: Array, length: float) -> list[Shape]:
@@ -106,10 +140,3 @@ def axis_arrows(T_world_frame: Array, length: float) -> list[Shape]:
         for (r, g, b), turn in _AXES
         for piece, middle in ((shaft, 0.38), (tip, 0.88))
     ]
-
-
-def _painted(shape: Shape, appearance: Appearance) -> Shape:
-    geometry = shape.geometry
-    if isinstance(geometry, TriangleMesh) and geometry.colors is not None:
-        geometry = replace(geometry, colors=None)
-    return Shape(geometry, shape.transform, appearance)

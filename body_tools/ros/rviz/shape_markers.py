@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import math
+from pathlib import Path
 
 import numpy as np
 from geometry_msgs.msg import Point
+from numpy.typing import NDArray
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, UVCoordinate
 
-from body_tools.geometry.appearance import Appearance, Texture
+from body_tools.geometry.display import PLAIN, DisplayMesh, display_mesh
 from body_tools.geometry.mesh import TriangleMesh
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
-from body_tools.geometry.shading import texture_coordinates
-from body_tools.geometry.shapes import MeshFile, Shape
+from body_tools.geometry.shapes import Shape
 from body_tools.geometry.simplification import simplify_shapes
-from body_tools.geometry.transforms import Array, is_rigid, rotation_from_rpy, transform, transform_points
+from body_tools.geometry.transforms import Array, is_rigid, rotation_from_rpy, transform
 from body_tools.ros.wire.conversions import fill_pose
 from body_tools.scene import Placement, ResourceManager
 
@@ -25,7 +25,6 @@ Rgba = tuple[float, float, float, float]
 
 # Our cylinders lie along Y, and RViz's along Z.
 _T_SHAPE_CYLINDER = transform(rotation=rotation_from_rpy(-math.pi / 2, 0, 0))
-_PLAIN = Appearance(diffuse=(0.8, 0.8, 0.8))
 _SWELL = 1.04
 
 
@@ -94,10 +93,9 @@ class MarkerRenderer:
         return 3 * (24 + 8) if shape.appearance and shape.appearance.texture else 3 * 24
 
     def _add_markers(self, markers: list[Marker], shape: Shape, placement: Placement) -> None:
-        look, solid, T = shape.appearance or _PLAIN, shape.geometry, shape.transform
+        look, solid, T = shape.appearance or PLAIN, shape.geometry, shape.transform
         red, green, blue = np.clip(np.add(look.diffuse, look.emissive), 0, 1).tolist()
         color = self._color or (red, green, blue, 1 - look.transparency)
-        texture = None if self._color else look.texture
 
         def add(kind: int, size: tuple[float, ...], T_node_marker: Array) -> Marker:
             frame = self._one_frame or self._prefix + placement.name
@@ -106,7 +104,7 @@ class MarkerRenderer:
             fill_pose(markers[-1].pose, T_frame_marker)
             return markers[-1]
 
-        plain = texture is None and is_rigid(T)
+        plain = bool(self._color or look.texture is None) and is_rigid(T)
         if plain and isinstance(solid, Box) and min(solid.size) > 0:
             add(Marker.CUBE, solid.size, T)
         elif plain and isinstance(solid, Sphere):
@@ -117,31 +115,26 @@ class MarkerRenderer:
             add(Marker.CYLINDER, (2 * solid.radius, 2 * solid.radius, solid.height), T @ _T_SHAPE_CYLINDER)
             for end in (-0.5, 0.5):
                 add(Marker.SPHERE, (2 * solid.radius,) * 3, T @ transform((0, end * solid.height, 0)))
-        elif len(shape.tessellate().faces):
-            self._fill_triangles(add(Marker.TRIANGLE_LIST, (1, 1, 1), transform()), shape, texture)
+        elif len((display := display_mesh(shape, self._read_image)).mesh.faces):
+            self._fill_triangles(add(Marker.TRIANGLE_LIST, (1, 1, 1), transform()), display)
 
-    def _fill_triangles(self, marker: Marker, shape: Shape, texture: Texture | None) -> None:
-        assert not isinstance(shape.geometry, MeshFile)
-        mesh = shape.tessellate()
-        # A mirror turns the triangles inside out.
-        order = [0, 2, 1] if np.linalg.det(shape.transform[:3, :3]) < 0 else [0, 1, 2]
-        points = [
-            Point(x=x, y=y, z=z) for x, y, z in transform_points(shape.transform, mesh.vertices).tolist()
-        ]
-        marker.points = [points[index] for index in mesh.faces[:, order].ravel().tolist()]
-        if texture and (image := self._resources.image(texture.path)) is not None:
-            from PIL import Image
+    def _read_image(self, path: Path) -> NDArray[np.uint8] | None:
+        return None if self._color else self._resources.image(path)
 
-            png = io.BytesIO()
-            Image.fromarray(image).save(png, "PNG")
+    def _fill_triangles(self, marker: Marker, display: DisplayMesh) -> None:
+        order = display.corner_order
+        points = [Point(x=x, y=y, z=z) for x, y, z in display.placed_vertices().tolist()]
+        marker.points = [points[index] for index in display.mesh.faces[:, order].ravel().tolist()]
+        if display.tex_coords is not None:
+            png = display.png()
             # RViz keeps textures by this name.
-            marker.texture_resource = f"embedded://{hashlib.sha256(png.getvalue()).hexdigest()}.png"
-            marker.texture.format, marker.texture.data = "png", png.getvalue()
-            corners = texture_coordinates(shape.geometry, texture)[:, order].reshape(-1, 2)
+            marker.texture_resource = f"embedded://{hashlib.sha256(png).hexdigest()}.png"
+            marker.texture.format, marker.texture.data = "png", png
+            corners = display.tex_coords[:, order].reshape(-1, 2)
             marker.uv_coordinates = [UVCoordinate(u=s, v=1 - t) for s, t in corners.tolist()]
-        elif mesh.colors is not None and self._color is None:
+        elif display.colors is not None and self._color is None:
             marker.colors = [
-                _color(*rgb, marker.color.a) for rgb in mesh.colors[:, order].reshape(-1, 3).tolist()
+                _color(*rgb, marker.color.a) for rgb in display.colors[:, order].reshape(-1, 3).tolist()
             ]
             # RViz multiplies the two alphas, and blends only if the vertices have one.
             marker.color.a = 1.0
