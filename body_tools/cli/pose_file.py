@@ -12,8 +12,6 @@ from body_tools.errors import BodyToolsError, InputError
 from body_tools.formats.reading.sources import read_text
 from body_tools.geometry.transforms import Array, finite_array, pose_matrix
 
-NAMED_POSES = ("standard", "initial")
-
 
 class PoseFile(NamedTuple):
     """Joint values by name, in radians or metres, and the root's pose if the file has one."""
@@ -23,11 +21,9 @@ class PoseFile(NamedTuple):
 
 
 def pose_choice(text: str) -> str | PoseFile:
-    """Convert the value of `--pose`, which is one of `NAMED_POSES` or the name of a JSON file."""
-    if text in NAMED_POSES:
+    """Convert the value of `--pose`: read the file if it ends in `.json`, and else leave a pose's name."""
+    if not text.lower().endswith(".json"):
         return text
-    if not Path(text).exists():
-        raise argparse.ArgumentTypeError(f"expected standard, initial or a JSON file, and '{text}' is none")
     try:
         return _pose_of(json.loads(read_text(Path(text))), text)
     except json.JSONDecodeError as error:
