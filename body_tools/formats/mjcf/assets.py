@@ -52,7 +52,7 @@ class MeshAsset:
         key = (
             f"measures of {self._values.text('name')} {self._values.text('file')} at {self._values.location}"
         )
-        numbers = np.frombuffer(recorded("content", key, self._measure), "<f8")
+        numbers = np.frombuffer(recorded("look-up", key, self._measure), "<f8")
         if not numbers.size:
             return None
         center, inertia, axes, bounds = np.split(numbers[1:].reshape(-1, 3), [1, 4, 7])

@@ -41,12 +41,8 @@ def read_mjcf(top: Element, path: Path, context: Context) -> Draft:
     links = _with_ids(_with_total_mass(built, tree, compiler), _passive_links(tree, built, extra_joints))
 
     keyframes = read_keyframes(tree, built, context)
-    by_joint = {
-        name: {built.links[link].joint_name: value for link, value in pose.items()}
-        for name, pose in keyframes.items()
-    }
     inherent = AdditionalInfo(
-        values={"keyframes": by_joint} if by_joint else {},
+        named_poses=keyframes,
         standard_pose=standard_keyframe(keyframes),
         collision_rules=read_contact_rules(tree, built, context),
     )
