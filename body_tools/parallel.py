@@ -5,12 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+
+from body_tools.errors import InputError
 
 
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def check_threads(threads: object, error: type[InputError] = InputError) -> None:
+    """Raise `error` unless a caller's `threads` is None or a whole number above 0."""
+    if threads is not None and not (isinstance(threads, Integral) and int(threads) > 0):
+        raise error(f"threads must be a whole number above 0, not {threads!r}")
 
 
 def run_in_slices(

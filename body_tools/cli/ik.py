@@ -23,10 +23,11 @@ from body_tools.kinematics.ik.presets import find_frame
 from body_tools.kinematics.ik.solver import METHODS
 from body_tools.model.body import Body
 
+_TARGETS = ("target", "move", "targets", "path")
 # The options that mean nothing to a balance request.
 _FOR_TARGETS = (
-    *("target", "move", "targets", "path", "position_only", "weights"),
-    *("bases", "movable", "link_group", "method"),
+    *_TARGETS,
+    *("position_only", "weights", "bases", "movable", "link_group", "method", "rest_pose"),
     *(name for name in SolveOptions._fields if name != "max_joint_step"),
 )
 
@@ -64,6 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--bases", **several, metavar="LINK", help="links that stay put (the file's preset)")
     group.add_argument("--movable", **several, metavar="JOINT", help="move only these joints")
     group.add_argument("--link-group", metavar="NAME", help="move only this group's joints")
+    group.add_argument(
+        "--rest-pose", action="store_true", default=None, help="pull toward the seed, so that no joint drifts"
+    )
+    group.add_argument(
+        "--soft-limits", action="store_true", help="keep within the limits of a URDF's safety_controller"
+    )
 
     group = parser.add_argument_group("the search")
     group.add_argument("--method", choices=METHODS, help="lm, Levenberg-Marquardt, by default")
@@ -100,7 +107,8 @@ def _answer(arguments: argparse.Namespace) -> int:
     body = load_model(arguments) if checker is None else checker.body
     seed = chosen_pose(body, arguments)
     root = None if arguments.root is None else parse_pose(arguments.root, "--root")
-    if ik_balance.is_asked(arguments):
+    has_targets = any(getattr(arguments, name) not in (None, []) for name in _TARGETS)
+    if ik_balance.is_asked(arguments, has_targets):
         for name in _FOR_TARGETS:
             if getattr(arguments, name) not in (None, []):
                 raise InputError(f"--{name.replace('_', '-')} does not go with a balance request")
@@ -122,6 +130,10 @@ def _solve(
         name: value for name in SolveOptions._fields if (value := getattr(arguments, name)) is not None
     }
     options.update(frame=arguments.frame, avoid_collisions=False if checker is None else checker)
+    if arguments.rest_pose:
+        options["rest_pose"] = seed
+    if arguments.center_of_mass is not None:
+        options["center_of_mass"] = ik_balance.center_of_mass_goal(body, seed, root, arguments)
     results: Sequence[IKResult]
     if arguments.path is not None:
         results = solver.solve_path(poses, seed, root, **options).results
@@ -160,6 +172,7 @@ def _make_solver(body: Body, targets: Sequence[Target], arguments: argparse.Name
         position_only=[bool(target.position_only or arguments.position_only) for target in targets],
         weights=weights,
         method=arguments.method or "lm",
+        soft_limits=arguments.soft_limits,
     )
 
 

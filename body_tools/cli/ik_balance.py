@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+import numpy as np
+
 from body_tools.cli.ik_text import answer_as_data, print_answer
 from body_tools.cli.options import format_numbers, print_json
 from body_tools.cli.poses import parse_numbers
@@ -22,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     moves.add_argument(
         "--center-of-mass",
         metavar="PLACE",
-        help="move it over middle, a FOOT or X,Y[,Z], with the feet fixed",
+        help="move it over middle, a FOOT or X,Y[,Z], with the feet fixed; with targets, in the same solve",
     )
     moves.add_argument("--stance-width", type=float, metavar="METRES", help="set the feet this far apart")
     group.add_argument(
@@ -36,21 +38,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def is_asked(arguments: argparse.Namespace) -> bool:
-    asked = arguments.support or _moves(arguments) or arguments.zmp is not None
-    if arguments.feet and not asked:
+def is_asked(arguments: argparse.Namespace, has_targets: bool) -> bool:
+    """Return whether this is a balance request. With targets, --center-of-mass is one more of their goals."""
+    asked = arguments.support or arguments.stance_width is not None or arguments.zmp is not None
+    if arguments.feet and not asked and arguments.center_of_mass is None:
         raise InputError("--feet needs --center-of-mass, --stance-width, --zmp or --support")
-    return bool(asked)
+    return bool(asked or (arguments.center_of_mass is not None and not has_targets))
+
+
+def center_of_mass_goal(body: Body, q: Array, root: Array | None, arguments: argparse.Namespace) -> Array:
+    """Return --center-of-mass as `IKSolver.solve` takes it together with --frame."""
+    point = _point(body, arguments.center_of_mass)
+    if point is not None:
+        return point
+    point = Balance(body).zmp_target(arguments.center_of_mass, q, root, arguments.feet)[:2]
+    # The solver takes the point of the frame's plane z = 0 that is straight above or below the place.
+    T_world_frame = _frame_pose(body, q, root, arguments)
+    if abs(T_world_frame[2, 2]) < 1e-6:
+        raise InputError("a named place for --center-of-mass needs a --frame whose Z is not horizontal")
+    return np.linalg.solve(T_world_frame[:2, :2], point - T_world_frame[:2, 3])
 
 
 def run(
     body: Body, q: Array, root: Array | None, checker: CollisionChecker | None, arguments: argparse.Namespace
 ) -> int:
     """--zmp and --support describe the pose after the move, if there is one."""
-    balance = Balance(body)
-    T_world_frame = IDENTITY
-    if arguments.frame:
-        T_world_frame = body.frame_pose(find_frame(body, arguments.frame, "frame").name, q, root)
+    balance = Balance(body, soft_limits=arguments.soft_limits)
+    T_world_frame = _frame_pose(body, q, root, arguments)
     T_frame_world = inverse(T_world_frame)
     seed, result = q, None
     data: dict[str, Any] = {"success": True}
@@ -77,6 +91,19 @@ def run(
     return int(not data["success"])
 
 
+def _frame_pose(body: Body, q: Array, root: Array | None, arguments: argparse.Namespace) -> Array:
+    if not arguments.frame:
+        return IDENTITY
+    return body.frame_pose(find_frame(body, arguments.frame, "frame").name, q, root)
+
+
+def _point(body: Body, place: str) -> Array | None:
+    """Return the numbers of --center-of-mass, or None if it names a place."""
+    if "," not in place or place in (foot.link for foot in body.feet):
+        return None
+    return np.array(parse_numbers(place, (2, 3), "--center-of-mass", "middle, a foot or X,Y[,Z]"))
+
+
 def _moves(arguments: argparse.Namespace) -> bool:
     return arguments.center_of_mass is not None or arguments.stance_width is not None
 
@@ -94,9 +121,8 @@ def _move(
     if arguments.stance_width is not None:
         return balance.set_stance_width(arguments.stance_width, q, root, arguments.feet, **options)
     over = arguments.center_of_mass
-    if "," in over and over not in balance.feet:
-        numbers = parse_numbers(over, (2, 3), "--center-of-mass", "middle, a foot or X,Y[,Z]")
-        over = transform_points(T_world_frame, [*numbers, 0.0][:3])
+    if (point := _point(balance.body, over)) is not None:
+        over = transform_points(T_world_frame, [*point, 0.0][:3])
     return balance.move_center_of_mass(over, q, root, arguments.feet, **options)
 
 

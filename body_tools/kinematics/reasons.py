@@ -111,7 +111,8 @@ def describe(result: Any, names: Names, outcome: dict[str, Any]) -> str:
     if reason is Reason.SEED_OUTSIDE_LIMITS:
         return f"{seed_outside_limits(names.joints[culprit], worst)} (the best pose misses by {errors})"
     loops = f", with {name_loops(names.loops[: names.solved_loops])} closed" if names.solved_loops else ""
-    return f"{_CAUSES[reason]}{loops} ('{worst}' is off; the best pose misses by {errors})"
+    off = "the centre of mass" if outcome["worst_effector"] < 0 else f"'{worst}'"
+    return f"{_CAUSES[reason]}{loops} ({off} is off; the best pose misses by {errors})"
 
 
 def seed_outside_limits(joint: str, base: str) -> str:

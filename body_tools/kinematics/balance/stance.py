@@ -4,66 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from body_tools.collision import CollisionChecker
-from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, rotation_from_axis_angle
+from body_tools.kinematics.balance.legs import Legs, Move
+from body_tools.kinematics.balance.result import BalanceResult
 from body_tools.kinematics.balance.soles import Sole
 from body_tools.kinematics.balance.support import Floor, Support, soles_on_floor
 from body_tools.kinematics.ik.avoidance import CheckerChoice
-from body_tools.kinematics.ik.options import POSITION_TOLERANCE
-from body_tools.kinematics.ik.presets import joints_above, name_list
-from body_tools.kinematics.ik.result import IKResult
-from body_tools.kinematics.ik.solver import IKSolver
+from body_tools.kinematics.ik.posture import masses_of
+from body_tools.kinematics.ik.presets import name_list, with_mass_joints
 from body_tools.kinematics.reasons import IKError, IKNameError, Reason, name_loops, seed_outside_limits
 from body_tools.model.body import Body
-
-_MOST_ROUNDS = 100
-_SHORTEST_SHIFT = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class BalanceResult:
-    """The result of a balance move. It is true if `success` is.
-
-    Attributes:
-        reason: Why the move ended as it did.
-        message: The reason in words.
-        q: Every joint's value, of shape (joints,).
-        T_world_root: The root's 4x4 pose that goes with `q`.
-        position_error: The largest miss of a foot, or of the centre of mass seen from above, in metres.
-        orientation_error: The largest rotation by which a foot is off, in radians.
-        moved_joints: The names of the joints that differ from the starting pose.
-        largest_joint_step: The most that any joint differs from it, in radians or metres.
-        iterations: The number of IK iterations in all.
-        colliding_pair: Two links that collide in `q` if the reason is a collision, and otherwise None.
-        restarted: Always False, since a move never leaves the branch of its starting pose.
-    """
-
-    reason: Reason
-    message: str
-    q: Array
-    T_world_root: Array
-    position_error: float
-    orientation_error: float
-    moved_joints: tuple[str, ...]
-    largest_joint_step: float
-    iterations: int
-    colliding_pair: tuple[str, str] | None = None
-    restarted: bool = False
-
-    @property
-    def success(self) -> bool:
-        """Whether the goal was reached."""
-        return self.reason is Reason.SOLVED
-
-    def __bool__(self) -> bool:
-        return self.success
 
 
 class Balance:
@@ -77,6 +33,7 @@ class Balance:
         body: The model.
         checker: A checker of that body. The mass of the objects that it holds counts in the centre of mass,
             and `avoid_collisions=True` uses its pairs.
+        soft_limits: Whether to keep within the narrower limits that a URDF's `safety_controller` gives.
 
     Raises:
         IKError: The body has no feet, or the checker is for another body.
@@ -86,7 +43,9 @@ class Balance:
         required_joints: The joints whose values the answers depend on.
     """
 
-    def __init__(self, body: Body, checker: CollisionChecker | None = None) -> None:
+    def __init__(
+        self, body: Body, checker: CollisionChecker | None = None, *, soft_limits: bool = False
+    ) -> None:
         if not isinstance(body, Body):
             raise IKError(f"balance needs a Body, which body_tools.load makes, not {body!r}")
         if not body.feet:
@@ -96,12 +55,10 @@ class Balance:
         self.feet = tuple(self._soles)
         sides = {side: self._soles[foot.link] for foot in body.feet if (side := body.side_of(foot))}
         self._named = {**self._soles, **sides}
-        self._legs = IKSolver(body, self.feet, body.root.name)
+        self._legs = Legs(body, soft_limits)
         self._checker = CheckerChoice(body, checker)
         self._loaded = body if checker is None else checker.body_with_attached
-        carrying = joints_above(self._loaded, [link.name for link in self._loaded.links if link.mass])
-        required = {*carrying, *self._legs.required_joints}
-        self.required_joints = tuple(name for name in body.joint_names if name in required)
+        self.required_joints = with_mass_joints(self._loaded, self._legs.solver.required_joints)
 
     def __repr__(self) -> str:
         return f"<Balance of {self.body.name!r} on {', '.join(self.feet)}>"
@@ -198,32 +155,10 @@ class Balance:
         soles, T_world_links = self._supporting(pose, root, feet)
         goal = (self._place(over, soles, T_world_links) if isinstance(over, str) else _point(over))[:2]
         limit, checker = _step_limit(max_joint_step), self._checker(avoid_collisions)
-        targets = T_world_links[[sole.link for sole in self._soles.values()]]
-        best = self._move_legs(targets, pose, root)
-        miss = goal - self._center_of_mass(best.q, root, checker)[:2]
-        # The feet stay, so the centre of mass moves less than the root, and each round falls short.
-        reason, iterations, fraction = Reason.ITERATION_LIMIT, best.iterations, 1.0
-        for _ in range(_MOST_ROUNDS):
-            if not best.success or fraction < _SHORTEST_SHIFT:
-                reason = Reason.OUT_OF_REACH
-                break
-            if math.hypot(*miss) <= POSITION_TOLERANCE:
-                reason = Reason.SOLVED
-                break
-            shifted = best.T_world_root.copy()
-            shifted[:2, 3] += fraction * miss / max(1.0, math.hypot(*miss))
-            trial = self._move_legs(targets, best.q, shifted)
-            iterations += trial.iterations
-            left = goal - self._center_of_mass(trial.q, shifted, checker)[:2]
-            if trial.success and math.hypot(*left) < math.hypot(*miss):
-                best, miss = trial, left
-            else:
-                if trial.reason is Reason.NO_MOVABLE_JOINT:
-                    reason = trial.reason
-                    break
-                fraction /= 2
-        cause = f"the centre of mass stays {math.hypot(*miss):.3g} m from its goal"
-        return self._judge(best, reason, cause, math.hypot(*miss), iterations, pose, limit, checker)
+        loaded = self._loaded if checker is None else checker.body_with_attached
+        move = self._legs.shift(goal, loaded, pose, root, T_world_links)
+        cause = f"the centre of mass stays {move.miss:.3g} m from its goal"
+        return self._judge(move, cause, pose, limit, checker)
 
     def set_stance_width(
         self,
@@ -271,29 +206,21 @@ class Balance:
         T_world_goals[moved.link] = _beside(kept, moved, -width if keeps_left else width, T_world_links)
         shifted = root.copy()
         shifted[:2, 3] = T_world_goals[[left.link, right.link], :2, 3].mean(axis=0)
-        links = [sole.link for sole in self._soles.values()]
-        found = self._move_legs(T_world_goals[links], pose, shifted)
+        found = self._legs.reach(T_world_goals, pose, shifted)
         if found.success:
-            return self._judge(found, Reason.SOLVED, "", 0.0, found.iterations, pose, limit, checker)
+            return self._judge(Move(found, Reason.SOLVED, 0.0, found.iterations), "", pose, limit, checker)
         reason = found.reason if found.reason is Reason.NO_MOVABLE_JOINT else Reason.OUT_OF_REACH
         cause = f"the legs miss a stance of {width:g} m by {found.position_error:.3g} m"
         miss = math.dist(T_world_goals[moved.link, :3, 3], T_world_links[moved.link, :3, 3])
-        unmoved = self._move_legs(T_world_links[links], pose, root)
-        return self._judge(unmoved, reason, cause, miss, found.iterations, pose, limit, checker)
+        unmoved = self._legs.reach(T_world_links, pose, root)
+        return self._judge(Move(unmoved, reason, miss, found.iterations), cause, pose, limit, checker)
 
     def _stance(self, q: ArrayLike | None, T_world_root: ArrayLike | None) -> tuple[Array, Array]:
-        pose, root = self._legs.complete_seed(q), self._legs._kernel.check_root(T_world_root)
+        pose, root = self._legs.solver.complete_seed(q), self._legs.kernel.check_root(T_world_root)
         return pose, self.body.T_world_root if root is None else root
 
-    def _center_of_mass(
-        self, q: Array, T_world_root: Array, checker: CollisionChecker | None = None
-    ) -> Array:
-        try:
-            return (self._loaded if checker is None else checker.body_with_attached).center_of_mass(
-                q, T_world_root
-            )
-        except InputError as error:
-            raise IKError(str(error)) from None
+    def _center_of_mass(self, q: Array, T_world_root: Array) -> Array:
+        return masses_of(self._loaded).center_of_mass(q, T_world_root)
 
     def _sole(self, name: str, *other_words: str) -> Sole:
         if name not in self._named:
@@ -316,40 +243,18 @@ class Balance:
         middle: Array = np.mean([sole.home_cop(T_world_links) for sole in soles], axis=0)
         return middle
 
-    def _move_legs(self, T_world_feet: Array, q: Array, T_world_root: Array) -> IKResult:
-        # Tighter than the centre of mass's tolerance, so that the legs' slack does not hide its progress.
-        return self._legs.solve(
-            T_world_feet, q, T_world_root, position_tolerance=1e-8, orientation_tolerance=1e-7, max_restarts=0
-        )
-
-    def _outside_limits(self, q: Array) -> tuple[str, str] | None:
-        """Return a leg's joint that is outside its limits, and the foot below it."""
-        for foot, sole in self._soles.items():
-            for slot in self.body.topology.leaders_above([sole.link]):
-                limits = self._legs._plan.ranges[slot]
-                if not limits.lower <= q[slot] <= limits.upper:
-                    return self.body.joint_names[slot], foot
-        return None
-
     def _judge(
-        self,
-        legs: IKResult,
-        reason: Reason,
-        cause: str,
-        miss: float,
-        iterations: int,
-        seed: Array,
-        max_joint_step: float,
-        checker: CollisionChecker | None,
+        self, move: Move, cause: str, seed: Array, max_joint_step: float, checker: CollisionChecker | None
     ) -> BalanceResult:
+        legs, reason, miss, iterations = move
         steps = np.abs(legs.q - seed)
         largest, pair = float(steps.max(initial=0.0)), None
         if legs.reason in (Reason.CONFLICTING_LIMITS, Reason.LOOP_OPEN):
             reason, message = legs.reason, legs.message
-        elif not legs.success and (outside := self._outside_limits(seed)):
+        elif not legs.success and (outside := self._legs.joint_outside_limits(seed)):
             reason, message = Reason.SEED_OUTSIDE_LIMITS, seed_outside_limits(*outside)
         elif reason is Reason.OUT_OF_REACH:
-            loops = name_loops(closure.loop.name for closure in self._legs._plan.closures)
+            loops = name_loops(closure.loop.name for closure in self._legs.plan.closures)
             closed = f", with {loops} closed" if loops else ""
             message = f"out of reach within the joint limits at this height of the root{closed}: {cause}"
         elif reason is not Reason.SOLVED:
@@ -363,7 +268,7 @@ class Balance:
             message = f"the goal is in reach, but the pose has a collision: '{pair[0]}' with '{pair[1]}'"
         else:
             message = "solved"
-        moved = tuple(name for name, step in zip(self.body.joint_names, steps, strict=True) if step)
+        moved = tuple(name for name, step in zip(self.body.joint_names, steps.tolist(), strict=True) if step)
         errors = max(miss, legs.position_error), legs.orientation_error
         return BalanceResult(
             reason, message, legs.q, legs.T_world_root, *errors, moved, largest, iterations, pair

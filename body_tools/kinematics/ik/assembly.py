@@ -60,8 +60,10 @@ class LoopSeeds:
 
     def __init__(self, plan: Plan, allowed: set[int]) -> None:
         body = plan.body
-        self._solved = [_Assembly(body, linkage, allowed) for linkage in plan.linkages]
-        self._others = [_Assembly(body, linkage, allowed) for linkage in plan.other_linkages]
+        self._solved, self._others = (
+            [_Assembly(body, linkage, allowed, plan.soft_limits) for linkage in linkages]
+            for linkages in (plan.linkages, plan.other_linkages)
+        )
         self._placing = body.topology.leaders_above([*plan.base_links, *plan.other_links])
 
     def complete(self, seeds: Array) -> Array:
@@ -90,13 +92,13 @@ class LoopSeeds:
 class _Assembly:
     """Closes one linkage, and touches no other joint."""
 
-    def __init__(self, body: Body, linkage: Linkage, allowed: set[int]) -> None:
-        self._body, self._linkage = body, linkage
+    def __init__(self, body: Body, linkage: Linkage, allowed: set[int], soft_limits: bool = False) -> None:
+        self._body, self._linkage, self._soft_limits = body, linkage, soft_limits
         self._slots = np.array(sorted(linkage.slots))
         self._passive = np.array(sorted(linkage.slots & passive_slots(body)), dtype=int)
         self._driven = np.setdiff1d(self._slots, self._passive)
         self._allowed = linkage.slots & allowed
-        ranges = joint_ranges(body)
+        ranges = joint_ranges(body, soft_limits)
         self._lower, self._upper = np.array([(ranges[s].lower, ranges[s].upper) for s in self._slots]).T
         self._periodic = np.array([ranges[slot].periodic for slot in self._driven], dtype=bool)
         self._rest = body.initial_pose[self._passive]
@@ -145,8 +147,10 @@ class _Assembly:
 
     def _kernel(self, moving: Iterable[int], limited: Iterable[int]) -> SolverKernel:
         """Make a solver with no goal but the linkage. Its one target is the root, which is there already."""
-        body = self._body
-        plan = Plan(body, [body.frames[body.root.name]], np.ones((1, 6)), [0], set(moving), self._linkage)
+        body, root = self._body, self._body.frames[self._body.root.name]
+        plan = Plan(
+            body, [root], np.ones((1, 6)), [0], set(moving), self._linkage, soft_limits=self._soft_limits
+        )
         for slot in set(range(len(body.joints))).difference(limited):
             plan.ranges[slot].lower, plan.ranges[slot].upper = -math.inf, math.inf
         return SolverKernel(plan, "lm")

@@ -12,6 +12,7 @@ from body_tools.collision import CollisionChecker
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.ik.options import SolveOptions
 from body_tools.kinematics.ik.plan import Plan
+from body_tools.kinematics.ik.posture import Posture
 from body_tools.kinematics.ik.result import IKResult, amend
 from body_tools.kinematics.reasons import IKError, Reason
 from body_tools.model.body import Body
@@ -21,6 +22,8 @@ from body_tools.model.body import Body
 _SPREADS = np.concatenate([np.geomspace(0.02, 3.0, 100), np.full(200, 3.0)])
 # An answer within this of the colliding one is on the same branch.
 _SAME_BRANCH = 0.25
+# The shares of the way to the rest pose that are tried from a free answer.
+_PULLS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 
 
 class CheckerChoice:
@@ -52,50 +55,89 @@ class CheckerChoice:
         return avoid_collisions.with_robot_pairs_only() if avoid_collisions.other_bodies else avoid_collisions
 
 
-def avoid(
-    found: IKResult,
-    solve_from: Callable[[Array, SolveOptions], IKResult],
-    checker: CollisionChecker,
-    plan: Plan,
-    limits: SolveOptions,
-    began: float,
-) -> IKResult:
-    """Look for an answer that is free of collisions, if `found` is an answer that is not.
+class FreeSearch:
+    """Looks for an answer to one request that is free of collisions, within the request's budgets.
 
-    Where there is none, the result is a failure that names the pair which collides in `found`.
-    `solve_from(start, limits)` repeats the request from another start. `began` is its `time.monotonic()`.
+    `solve_from(start, limits, posture)` makes the request from some start.
     """
-    pair = checker.first_collision(found.q, found.T_world_root) if found.success else None
-    if pair is None:
-        return found
-    ranges = [plan.ranges[slot] for slot in plan.variables]
-    lower, upper, scale = (
-        np.array([getattr(r, name) for r in ranges]) for name in ("lower", "upper", "scale")
-    )
-    # A loop that starts far from closed may close in a way that its mechanism cannot reach.
-    widest = np.array([_SAME_BRANCH if r.in_loop else np.inf for r in ranges])
-    center = found.q[plan.variables]
-    random = np.random.default_rng(0)
-    iterations = found.iterations
-    for spread in _SPREADS if ranges else ():
-        left = limits._replace(max_restarts=0)
+
+    def __init__(
+        self,
+        solve_from: Callable[[Array, SolveOptions, Posture | None], IKResult],
+        checker: CollisionChecker,
+        plan: Plan,
+        limits: SolveOptions,
+    ) -> None:
+        self._solve_from, self._checker, self._plan, self._limits = solve_from, checker, plan, limits
+        self._began, self._iterations = time.monotonic(), 0
+
+    def solve(self, start: Array, posture: Posture | None) -> IKResult:
+        """Return a free answer. Where there is none, the failure names a pair that the first answer hits."""
+        first = self._solve_from(start, self._limits, posture)
+        pair = self._checker.first_collision(first.q, first.T_world_root) if first.success else None
+        if pair is None:
+            return first
+        self._iterations = first.iterations
+        if posture is None or posture.rest_pose is None:
+            free = self._look_around(first, posture)
+        else:
+            free = self._pull_while_free(start, posture.rest_pose, posture)
+        if free is None:
+            return amend(first, Reason.COLLISION, self._iterations, first.restarted, pair)
+        return amend(free, Reason.SOLVED, self._iterations, free.restarted)
+
+    def _attempt(self, start: Array, posture: Posture | None, max_restarts: int = 0) -> IKResult | None:
+        """Solve with what is left of the budgets, or return None if one is spent."""
+        limits = self._limits._replace(max_restarts=max_restarts)
         if limits.max_iterations is not None:
-            left = left._replace(max_iterations=limits.max_iterations - iterations)
+            limits = limits._replace(max_iterations=limits.max_iterations - self._iterations)
         if limits.time_limit is not None:
-            left = left._replace(time_limit=max(0.0, began + limits.time_limit - time.monotonic()))
-        if 0 in (left.max_iterations, left.time_limit) or (
-            limits.max_restarts == 0 and spread > 2 * _SAME_BRANCH
-        ):
-            break
-        start = found.q.copy()
-        room = np.minimum(spread, widest) * scale
-        start[plan.variables] = random.uniform(
-            np.maximum(lower, center - room), np.minimum(upper, center + room)
+            limits = limits._replace(time_limit=max(0.0, self._began + limits.time_limit - time.monotonic()))
+        if 0 in (limits.max_iterations, limits.time_limit):
+            return None
+        result = self._solve_from(start, limits, posture)
+        self._iterations += result.iterations
+        return result
+
+    def _is_free(self, result: IKResult) -> bool:
+        return result.success and self._checker.first_collision(result.q, result.T_world_root) is None
+
+    def _look_around(self, found: IKResult, posture: Posture | None) -> IKResult | None:
+        """Search again from poses ever farther from `found`, an answer that collides."""
+        variables, may_jump = self._plan.variables, self._limits.max_restarts != 0
+        ranges = [self._plan.ranges[slot] for slot in variables]
+        lower, upper, scale = (
+            np.array([getattr(r, name) for r in ranges]) for name in ("lower", "upper", "scale")
         )
-        other = solve_from(start, left)
-        iterations += other.iterations
-        jumped = bool((np.abs(other.q[plan.variables] - center) / scale).max() > _SAME_BRANCH)
-        allowed = other.success and not (jumped and limits.max_restarts == 0)
-        if allowed and checker.first_collision(other.q, other.T_world_root) is None:
-            return amend(other, Reason.SOLVED, iterations, found.restarted or jumped)
-    return amend(found, Reason.COLLISION, iterations, found.restarted, pair)
+        # A loop that starts far from closed may close in a way that its mechanism cannot reach.
+        widest = np.array([_SAME_BRANCH if r.in_loop else np.inf for r in ranges])
+        center = found.q[variables]
+        random = np.random.default_rng(0)
+        for spread in _SPREADS if ranges else ():
+            if not may_jump and spread > 2 * _SAME_BRANCH:
+                break
+            start = found.q.copy()
+            room = np.minimum(spread, widest) * scale
+            start[variables] = random.uniform(
+                np.maximum(lower, center - room), np.minimum(upper, center + room)
+            )
+            if (other := self._attempt(start, posture)) is None:
+                break
+            jumped = bool((np.abs(other.q[variables] - center) / scale).max() > _SAME_BRANCH)
+            if (may_jump or not jumped) and self._is_free(other):
+                return amend(other, Reason.SOLVED, other.iterations, found.restarted or jumped)
+        return None
+
+    def _pull_while_free(self, start: Array, rest_pose: Array, posture: Posture) -> IKResult | None:
+        """Find a free answer without the rest pose, whose whole pull collides, and then pull it part way."""
+        unpulled = posture._replace(rest_pose=None)
+        free = self._attempt(start, unpulled, self._limits.max_restarts)
+        if free and not self._is_free(free):
+            free = self._look_around(free, unpulled)
+        if not free:
+            return None
+        for share in _PULLS:
+            pulled = self._attempt(free.q, posture._replace(rest_pose=free.q + share * (rest_pose - free.q)))
+            if pulled and self._is_free(pulled):
+                return amend(pulled, Reason.SOLVED, pulled.iterations, free.restarted)
+        return free

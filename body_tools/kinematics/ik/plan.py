@@ -100,6 +100,7 @@ class Plan:
 
     With no `bases`, on a floating body, one target is the anchor: the body is simply placed there.
     It keeps closed the `linkages` that lie on the way and have a joint that may move, or `only_linkage`.
+    With `frees_root`, the root may move even if the file fixes it.
     """
 
     def __init__(
@@ -110,8 +111,11 @@ class Plan:
         bases: Sequence[int],
         allowed: set[int],
         only_linkage: Linkage | None = None,
+        *,
+        soft_limits: bool = False,
+        frees_root: bool = False,
     ) -> None:
-        self.body, self.ranges = body, joint_ranges(body)
+        self.body, self.soft_limits, self.ranges = body, soft_limits, joint_ranges(body, soft_limits)
         self._all_linkages = find_linkages(body) if only_linkage is None else [only_linkage]
         self._only_linkage = only_linkage
         links = [body.link_index(target.link) for target in targets]
@@ -123,7 +127,7 @@ class Plan:
             self.placed = int(np.argmax(np.count_nonzero(weights, axis=1)))
             anchor = links[self.placed]
         self._hang_from(anchor, [*links, *bases], allowed)
-        if self.root_moves and body.root.joint_type != "free":
+        if self.root_moves and body.root.joint_type != "free" and not frees_root:
             self.placed = -1
             self._hang_from(0, [*links, *bases], allowed)
         route = self._route
@@ -139,8 +143,8 @@ class Plan:
         self.other_links = sorted(body.topology.links_above(links) - held)
 
         self.length = self._typical_length()
-        for slot in self.variables:
-            self.ranges[slot].may_move = True
+        for variable, slot in enumerate(self.variables):
+            self.ranges[slot].variable = variable
             self.ranges[slot].scale = self.length if self.ranges[slot].slides else 1.0
         on_way = dict(zip(route.step_links[: self._steps_on_way], route.steps, strict=False))
         moving = [link for link, step in on_way.items() if self._opens(step)]

@@ -40,6 +40,12 @@ def joints_above(body: Body, frames: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(body.joint_names[slot] for slot in body.topology.leaders_above(links))
 
 
+def with_mass_joints(body: Body, joints: Iterable[str]) -> tuple[str, ...]:
+    """Return these joints and those that move the centre of mass, in the order of `body.joint_names`."""
+    named = {*joints, *joints_above(body, [link.name for link in body.links if link.mass])}
+    return tuple(name for name in body.joint_names if name in named)
+
+
 def preset_bases(body: Body, link: str) -> tuple[str, ...]:
     """Find the bases that the file's `default_ik_setup` gives a link.
 

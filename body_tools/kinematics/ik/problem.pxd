@@ -8,6 +8,7 @@ from body_tools._native.vector cimport Vector
 from body_tools.geometry.chains.chain cimport Step
 from body_tools.kinematics.ik.result cimport ITERATION_LIMIT, TIME_LIMIT
 from body_tools.kinematics.loop cimport Loop
+from body_tools.model.tree_kernel cimport LinkMass
 
 
 cdef enum Method:
@@ -28,7 +29,7 @@ ctypedef struct JointRange:
     bint periodic  # a whole turn changes nothing, in the joint or in its mimics
     double gain  # the most that it, or a mimic of it, moves for a step of 1
     double scale  # the step that costs as much as a radian
-    bint may_move
+    int variable  # its place among the search's variables, or -1 if it may not move
     bint in_loop  # of those that the search keeps closed
     double straight  # a knee's value when it is straight
     int bend  # the sign of a knee's proper bend; 0 for other joints
@@ -53,6 +54,15 @@ ctypedef struct Closure:
     double length  # the gap that weighs as much as a radian
 
 
+# A goal for the centre of mass. The links are the body's, and then those of the objects that it holds.
+ctypedef struct MassGoal:
+    const Joint* joints
+    const LinkMass* masses
+    int link_count  # 0 if there is no such goal
+    int axis_count  # 2 leaves the height free
+    double point[3]
+
+
 # Never written after it is built, so threads share it.
 ctypedef struct Problem:
     const Joint* joints
@@ -69,7 +79,8 @@ ctypedef struct Problem:
     int target_count
     Closure* closures
     int closure_count
-    int row_count  # six for each effector, and then six for each closure
+    MassGoal mass  # a request that has one works on a copy of the problem
+    int row_count  # six for each effector, then six for each closure, then three for a centre of mass
     Loop* loops  # all of the body's, between links; those of the closures come first
     int loop_count
     int* links  # those between the root and the bases, then those that only targets need
@@ -96,6 +107,7 @@ ctypedef struct Request:
     const double* seed  # steps are measured from here
     const double* start  # the search begins here, and the other joints stay here, within their limits
     const double* stance  # the bases stay where this pose, with T_world_root, has them
+    const double* rest  # the pose that the answer should be nearest to, or NULL
     Pose T_world_root
     double* q  # the answer
     char* moved
@@ -106,6 +118,9 @@ ctypedef struct Workspace:
     const Problem* problem
     const SolveOptions* options
     Pose* link_poses  # in the root's frame
+    Vector* moments  # of the mass that each link carries, in the root's frame
+    Pose T_world_root  # as the centre of mass was last evaluated
+    double* q  # the whole pose, for the centre of mass
     Pose* frames
     Pose* goals
     Pose anchor_goal
@@ -119,6 +134,7 @@ ctypedef struct Workspace:
     double* kept
     double* aim  # where a walk of the loops leads
     double* origin  # where an attempt began
+    double* rest
     double* lower
     double* upper
     double* straight  # where side is not 0, a knee stays on that side of this value

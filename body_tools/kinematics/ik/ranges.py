@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from body_tools.kinematics.ik.presets import name_list
 from body_tools.kinematics.reasons import IKError, IKNameError
 from body_tools.model.body import Body
 from body_tools.model.mimics import narrow_limits
+from body_tools.model.parts import Link
 
 
 @dataclass
@@ -26,19 +27,19 @@ class JointRange:
     periodic: bool
     gain: float = 1.0
     scale: float = 1.0
-    may_move: bool = False
+    variable: int = -1
     in_loop: bool = False
     straight: float = 0.0
     bend: int = 0
 
 
-def joint_ranges(body: Body) -> list[JointRange]:
+def joint_ranges(body: Body, soft_limits: bool = False) -> list[JointRange]:
     """Return the range of each slot of `q`.
 
     A reversed range is read in order, and a mimic joint's limits narrow its leader's where they overlap.
     """
     ranges = []
-    limits, _ = narrow_limits(body.joints, body.drives)
+    limits, _ = narrow_limits(list(map(_softened, body.joints)) if soft_limits else body.joints, body.drives)
     hints = body.standard_pose.tolist()
     for joint, (lower, upper), hint, drive in zip(body.joints, limits, hints, body.drives, strict=True):
         slides = joint.joint_type == "prismatic"
@@ -50,6 +51,11 @@ def joint_ranges(body: Body) -> list[JointRange]:
         leader.gain = max(leader.gain, abs(follower.multiplier))
         leader.periodic = leader.periodic and follower.periodic and follower.multiplier % 1 == 0
     return ranges
+
+
+def _softened(joint: Link) -> Link:
+    lower, upper = sorted((joint.lower, joint.upper))
+    return replace(joint, lower=max(lower, joint.soft_lower), upper=min(upper, joint.soft_upper))
 
 
 def passive_slots(body: Body) -> set[int]:

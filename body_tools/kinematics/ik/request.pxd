@@ -15,7 +15,8 @@ from body_tools.kinematics.ik.problem cimport (
     LEVENBERG_MARQUARDT, Effector, JointRange, Problem, Request, SolveOptions, Workspace, copy_values,
     range_of,
 )
-from body_tools.kinematics.ik.residuals cimport evaluate, weigh
+from body_tools.kinematics.ik.residuals cimport evaluate, weigh, weigh_mass
+from body_tools.kinematics.ik.rest_pull cimport pull_to_rest
 from body_tools.kinematics.ik.result cimport MAX_JOINT_STEP, NOT_ON_SEED_BRANCH, OUT_OF_REACH, SOLVED, Outcome
 from body_tools.kinematics.ik.search cimport search
 from body_tools.kinematics.ik.verdict cimport judge, place_needed
@@ -29,19 +30,21 @@ cdef inline double* take(double** memory, Py_ssize_t count) noexcept nogil:
 cdef inline void* open_workspace(const Problem* problem, Workspace* work) noexcept nogil:
     """Give the workspace its memory, and return the block to free afterwards, or NULL."""
     cdef Py_ssize_t n = problem.value_count, rows = problem.row_count
-    cdef Py_ssize_t poses = problem.link_count + problem.step_count + 1 + problem.effector_count
-    cdef void* block = malloc((12 * poses + 12 * n + rows * (6 + n + rows)) * sizeof(double))
+    cdef Py_ssize_t masses = problem.mass.link_count, links = max(problem.link_count, masses)
+    cdef Py_ssize_t poses = links + problem.step_count + 1 + problem.effector_count
+    cdef void* block = malloc((12 * poses + 3 * masses + 13 * n + rows * (6 + n + rows)) * sizeof(double))
     cdef double* rest = <double*>block
     if block == NULL:
         return NULL
     work.problem = problem
     work.link_poses = <Pose*>take(&rest, 12 * poses)
-    work.frames = work.link_poses + problem.link_count
+    work.frames = work.link_poses + links
     work.goals = work.frames + problem.step_count + 1
     work.values, work.trial, work.start = take(&rest, n), take(&rest, n), take(&rest, n)
     work.best, work.kept, work.is_free = take(&rest, n), take(&rest, n), take(&rest, n)
     work.lower, work.upper, work.origin = take(&rest, n), take(&rest, n), take(&rest, n)
     work.straight, work.side, work.aim = take(&rest, n), take(&rest, n), take(&rest, n)
+    work.rest, work.moments = take(&rest, n), <Vector*>take(&rest, 3 * masses)
     work.weights, work.error, work.trial_error = take(&rest, rows), take(&rest, rows), take(&rest, rows)
     work.residual, work.solution = take(&rest, rows), take(&rest, rows)
     work.rotation_errors = <Vector*>take(&rest, rows)
@@ -67,7 +70,7 @@ cdef inline void settle(const Problem* problem, const double* pose, double* q) n
     cdef int slot
     for slot in range(problem.joint_count):
         limits = &problem.ranges[slot]
-        q[slot] = pose[slot] if limits.may_move else within_limits(limits, pose[slot])
+        q[slot] = pose[slot] if limits.variable >= 0 else within_limits(limits, pose[slot])
 
 
 cdef inline void set_goals(Workspace* work, const Request* request) noexcept nogil:
@@ -144,7 +147,10 @@ cdef inline int search_within_step(Workspace* work, const Request* request) noex
 
 
 cdef inline void refine_miss(Workspace* work) noexcept nogil:
-    """Make the nearest miss the best compromise under the caller's weights, with bases and loops held."""
+    """Make the nearest miss the best compromise under the caller's weights, with bases and loops held.
+
+    The centre of mass is held too if it can be, since the robot's balance may rest on it.
+    """
     cdef const SolveOptions* options = work.options
     cdef SolveOptions unlimited = options[0]
     cdef long long iterations
@@ -153,11 +159,17 @@ cdef inline void refine_miss(Workspace* work) noexcept nogil:
     if not work.stopped:
         weigh(work, True, 1, 10)
         descend(work, 10, 0.9999)
+        if work.problem.mass.link_count:
+            copy_values(work, work.values, work.kept)
+            weigh(work, False, 0, 1)
+            if not descend(work, 10, 0.9):
+                copy_values(work, work.kept, work.values)
     if has_bases or work.problem.closure_count:
         # Even a search that a limit cut short must not return a pose that lifts a foot or opens a loop.
         iterations, unlimited.max_iterations = work.iterations, work.iterations + 50
         work.options, work.deadline, work.stopped = &unlimited, 0, 0
         weigh(work, False, 0, 1)
+        weigh_mass(work, 0)
         if descend(work, 10, 0.9):
             unlimited.max_iterations += 500
             holds = not work.problem.closure_count or keeps_assembly(work, work.best)
@@ -190,13 +202,15 @@ cdef inline void write_answer(Workspace* work, const Request* request, Outcome* 
 cdef inline void answer(
     Workspace* work, const SolveOptions* options, const Request* request, Outcome* outcome
 ) noexcept nogil:
-    work.options, work.iterations, work.stopped = options, 0, 0
+    work.options, work.q, work.iterations, work.stopped = options, request.q, 0, 0
     work.deadline = now() + options.time_limit if options.time_limit < INFINITY else 0
     set_goals(work, request)
     weigh(work, False, 1, 1)
     cdef int ending = search_within_step(work, request)
     if ending != SOLVED and work.problem.method == LEVENBERG_MARQUARDT:
         refine_miss(work)
+    if request.rest != NULL:
+        pull_to_rest(work, request.rest)
     write_answer(work, request, outcome)
     outcome.ending = judge(work, request, ending, outcome)
     outcome.iterations, outcome.restarted = work.iterations, work.restarted

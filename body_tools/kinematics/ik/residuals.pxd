@@ -8,7 +8,14 @@ from body_tools._native.rotation cimport rotation_vector_between, so3_inverse_ja
 from body_tools._native.vector cimport Vector, dot, minus, store_vector, vector_at
 from body_tools.geometry.chains.chain cimport place_steps
 from body_tools.kinematics.ik.loop_rows cimport differentiate_loops, evaluate_loops
+from body_tools.kinematics.ik.mass_rows cimport differentiate_mass, evaluate_mass
 from body_tools.kinematics.ik.problem cimport Effector, Problem, Workspace, range_of
+
+
+cdef inline void weigh_mass(Workspace* work, double weight) noexcept nogil:
+    """Set the one weight that the centre of mass's three rows share."""
+    if work.problem.mass.link_count:
+        work.weights[work.problem.row_count - 3] = weight / work.problem.length
 
 
 cdef inline void weigh(Workspace* work, bint as_asked, double targets, double bases) noexcept nogil:
@@ -26,6 +33,7 @@ cdef inline void weigh(Workspace* work, bint as_asked, double targets, double ba
         for i in range(6):
             weight = max(bases, 1.0) / (problem.closures[index].length if i < 3 else 1)
             work.weights[6 * (problem.effector_count + index) + i] = weight
+    weigh_mass(work, bases)
 
 
 cdef inline Vector effector_error(
@@ -67,6 +75,8 @@ cdef inline double evaluate(Workspace* work, const double* values, double* error
         for i in range(6):
             error[i] *= weights[i]
             cost += error[i] * error[i]
+    if problem.mass.link_count:
+        cost += evaluate_mass(work, values, errors)
     return cost + evaluate_loops(work, errors) if problem.closure_count else cost
 
 
@@ -104,3 +114,5 @@ cdef inline void differentiate(Workspace* work) noexcept nogil:
             frame = joint.parent
     if problem.closure_count:
         differentiate_loops(work)
+    if problem.mass.link_count:
+        differentiate_mass(work)

@@ -28,7 +28,7 @@ ctypedef struct Outcome:
     double loop_angle
     long long iterations
     int ending
-    int worst_effector
+    int worst_effector  # -1 for the centre of mass
     int culprit  # the slot or the loop that the ending is about
     bint restarted
 

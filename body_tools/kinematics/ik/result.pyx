@@ -29,13 +29,15 @@ cdef class IKResult:
     """The answer to one IK request, or else the best pose that was found. It is true if `success` is.
 
     Attributes:
-        success: Whether every target and base is within the tolerances, by forward kinematics of `q`, with
-            every joint within its limits and every loop that was moved closed.
+        success: Whether every target and base, and the centre of mass if it has a goal, is within the
+            tolerances by forward kinematics of `q`, with every joint within its limits and every loop that
+            was moved closed.
         reason: Why the request ended as it did.
         message: The reason in words, with the link that is farthest off.
         q: Every joint's value, of shape (joints,).
         T_world_root: The root's 4x4 pose that goes with `q`.
-        position_error: The largest over the targets and bases, in metres, on the axes that count.
+        position_error: The largest over the targets, the bases and the centre of mass, in metres, on the
+            axes that count.
         orientation_error: The same for rotations, in radians.
         restarted: Whether `q` comes from a restart, and so may be far from the seed.
         largest_joint_step: The most that any joint differs from the seed, in radians or metres.

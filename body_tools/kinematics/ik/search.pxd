@@ -136,7 +136,7 @@ cdef inline void scatter(Workspace* work, long long restart) noexcept nogil:
     cdef const Problem* problem = work.problem
     cdef const JointRange* limits
     cdef double spread = min(1.0, 0.4 + 0.15 * restart), start, lower, upper
-    cdef bint keeps_met = problem.effector_count > 1 and restart % 2 == 0
+    cdef bint keeps_met = problem.effector_count > 1 and restart % 2 == 0 and not problem.mass.link_count
     cdef int variable, index, frame
     copy_values(work, work.best, work.values)
     for variable in range(problem.variable_count):
@@ -184,6 +184,8 @@ cdef inline int why_hopeless(Workspace* work) noexcept nogil:
         origin = transform_point(&work.frames[0], origin)
         if distance(origin, origin_of(&work.goals[index])) > effector.reach + work.options.position_tolerance:
             ending = OUT_OF_REACH
+    if problem.mass.link_count and not problem.variable_count and not ending:
+        return NO_MOVABLE_JOINT
     return ending
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from body_tools.collision import CollisionChecker
-from body_tools.geometry.chains.chain_kernel import ChainKernel
-from body_tools.geometry.transforms import ORIGIN, Array
+from body_tools.geometry.transforms import Array
 from body_tools.kinematics.ik.assembly import LoopSeeds
-from body_tools.kinematics.ik.avoidance import CheckerChoice, avoid
+from body_tools.kinematics.ik.avoidance import CheckerChoice, FreeSearch
+from body_tools.kinematics.ik.chain_methods import check_chain
 from body_tools.kinematics.ik.options import (
     MAX_RESTARTS,
     ORIENTATION_TOLERANCE,
@@ -23,14 +23,21 @@ from body_tools.kinematics.ik.options import (
 )
 from body_tools.kinematics.ik.path import IKPath
 from body_tools.kinematics.ik.plan import Plan
-from body_tools.kinematics.ik.presets import choose_bases, find_frame, joints_above, name_list
+from body_tools.kinematics.ik.posture import Posture, as_center_of_mass, masses_of
+from body_tools.kinematics.ik.presets import (
+    choose_bases,
+    find_frame,
+    joints_above,
+    name_list,
+    with_mass_joints,
+)
 from body_tools.kinematics.ik.ranges import allowed_slots
 from body_tools.kinematics.ik.result import IKResult, amend
 from body_tools.kinematics.ik.solver_kernel import METHODS, SolverKernel
 from body_tools.kinematics.ik.targets import as_weights
-from body_tools.kinematics.reasons import IKError, Reason, name_loops
+from body_tools.kinematics.reasons import IKError, Reason
 from body_tools.model.body import Body
-from body_tools.parallel import run_in_slices
+from body_tools.parallel import check_threads, run_in_slices
 
 _TARGETS_WORTH_A_THREAD = 128
 
@@ -55,6 +62,9 @@ class IKSolver:
             others decide the compromise when a target is missed.
         method: "lm" for Levenberg-Marquardt. "ccd" and "two_link" place only the origin of one link, from
             one base, and refuse to move a closed loop.
+        soft_limits: Whether to keep within the narrower limits that a URDF's `safety_controller` gives.
+        checker: A checker of that body. The mass of the objects that it holds counts in the centre of mass,
+            and `avoid_collisions=True` uses its pairs.
 
     Raises:
         IKError: A name is unknown, an argument is invalid, or the chain does not suit `method`.
@@ -78,6 +88,8 @@ class IKSolver:
         position_only: bool | Sequence[bool] = False,
         weights: ArrayLike | None = None,
         method: str = "lm",
+        soft_limits: bool = False,
+        checker: CollisionChecker | None = None,
     ) -> None:
         if not isinstance(body, Body):
             raise IKError(f"a solver needs a Body, which body_tools.load makes, not {body!r}")
@@ -92,7 +104,7 @@ class IKSolver:
             position_only = True
         table = as_weights(weights, position_only, len(targets))
         allowed = allowed_slots(body, joints, link_group)
-        self._plan = plan = Plan(body, targets, table, held, allowed)
+        self._plan = plan = Plan(body, targets, table, held, allowed, soft_limits=soft_limits)
         self.bases = tuple(body.link_names[link] for link in plan.bases)
         self.movable_joints = tuple(
             body.joint_names[slot]
@@ -104,13 +116,19 @@ class IKSolver:
         self.required_joints = tuple(name for name in body.joint_names if name in required)
         self.moves_root = plan.root_moves
         if method != "lm":
-            self._check_chain()
+            check_chain(plan, method)
         self._kernel = SolverKernel(plan, method)
-        self._checker = CheckerChoice(body)
+        self._checker = CheckerChoice(body, checker)
+        self._loaded = body if checker is None else checker.body_with_attached
         self._loop_seeds = LoopSeeds(plan, allowed) if plan.loops else None
 
     def __repr__(self) -> str:
         return f"<IKSolver for {', '.join(self.links)} from {', '.join(self.bases) or 'no base'}>"
+
+    @cached_property
+    def required_joints_with_mass(self) -> tuple[str, ...]:
+        """The joints whose values in the seed an answer with `center_of_mass` depends on."""
+        return with_mass_joints(self._loaded, self.required_joints)
 
     def solve(
         self,
@@ -126,6 +144,8 @@ class IKSolver:
         max_restarts: int = MAX_RESTARTS,
         max_joint_step: float | None = None,
         avoid_collisions: bool | CollisionChecker = False,
+        rest_pose: ArrayLike | None = None,
+        center_of_mass: ArrayLike | None = None,
     ) -> IKResult:
         """Find joint values that put the links at their targets.
 
@@ -150,6 +170,11 @@ class IKSolver:
                 metres.
             avoid_collisions: True to accept only an answer that is free in the body's own collision pairs,
                 or a checker whose pairs must be free.
+            rest_pose: A pose of shape (joints,). The answer slides as near to it as the targets allow, so
+                that a redundant limb does not drift. It never costs accuracy, and moves no other joints.
+            center_of_mass: Where the centre of mass must be, within `position_tolerance`: straight above or
+                below (x, y), or at (x, y, z). It is in `frame` too. The mass of the objects that a checker
+                in `avoid_collisions` holds counts.
 
         Returns:
             The answer, or else the best pose found and the reason. Every joint is within its limits.
@@ -165,11 +190,14 @@ class IKSolver:
             max_restarts,
             max_joint_step,
         )
-        if frame is None and avoid_collisions is False and self._loop_seeds is None:
+        is_plain = frame is None and rest_pose is None and center_of_mass is None
+        if is_plain and avoid_collisions is False and self._loop_seeds is None:
             return self._kernel.solve(target, seed, T_world_root, limits)
         pose, root = self._seed(seed), self._kernel.check_root(T_world_root)
-        in_world = self._to_world(self._kernel.check_targets(target, False), frame, pose, root)
-        return self._solve(in_world, pose, pose, root, SolveOptions(*limits), self._checker(avoid_collisions))
+        goal, checker = self._kernel.check_targets(target, False), self._checker(avoid_collisions)
+        T_world_frame, options = self._frame_pose(frame, pose, root), SolveOptions(*limits)
+        posture = self._posture(rest_pose, center_of_mass, T_world_frame, checker)
+        return self._solve(_to_world(goal, T_world_frame), pose, pose, root, options, checker, posture)
 
     def solve_many(
         self,
@@ -180,6 +208,8 @@ class IKSolver:
         frame: str | None = None,
         avoid_collisions: bool | CollisionChecker = False,
         threads: int | None = None,
+        rest_pose: ArrayLike | None = None,
+        center_of_mass: ArrayLike | None = None,
         **limits: Any,
     ) -> list[IKResult]:
         """Solve N targets independently, on all cores.
@@ -191,6 +221,8 @@ class IKSolver:
             frame: As for `solve`. Each target is given in this frame as it stands at its own seed.
             avoid_collisions: As for `solve`.
             threads: The most threads to use. By default there is one for each core.
+            rest_pose: As for `solve`: one pose, or one for each target.
+            center_of_mass: As for `solve`: one point, or one for each target.
             **limits: The tolerances and budgets of `solve`, which hold for each target.
 
         Returns:
@@ -199,12 +231,13 @@ class IKSolver:
         Raises:
             IKError: An argument is invalid.
         """
-        if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
-            raise IKError(f"threads must be a whole number above 0, not {threads!r}")
+        check_threads(threads, IKError)
         kernel, checker, options = self._kernel, self._checker(avoid_collisions), SolveOptions(**limits)
         goals = kernel.check_targets(targets, True)
         seeds, roots = self._seed(seed, len(goals)), kernel.check_root(T_world_root, len(goals))
-        goals = self._to_world(goals, frame, seeds, roots)
+        T_world_frame = self._frame_pose(frame, seeds, roots)
+        goals = _to_world(goals, T_world_frame)
+        postures = self._posture(rest_pose, center_of_mass, T_world_frame, checker, len(goals))
         results: list[Any] = [None] * len(goals)
 
         def seed_and_root(part: int | slice) -> tuple[Array, Array | None]:
@@ -212,13 +245,14 @@ class IKSolver:
             return seeds if seeds.ndim == 1 else seeds[part], root
 
         def fill(start: int, stop: int) -> None:
-            if checker is None and self._loop_seeds is None:
+            if checker is None and postures is None and self._loop_seeds is None:
                 part = slice(start, stop)
                 results[part] = kernel.solve_slice(goals[part], *seed_and_root(part), options)
                 return
             for index in range(start, stop):
                 pose, root = seed_and_root(index)
-                results[index] = self._solve(goals[index], pose, pose, root, options, checker)
+                posture = postures and postures.at(index)
+                results[index] = self._solve(goals[index], pose, pose, root, options, checker, posture)
 
         run_in_slices(fill, len(goals), _TARGETS_WORTH_A_THREAD, threads)
         return results
@@ -232,6 +266,8 @@ class IKSolver:
         frame: str | None = None,
         avoid_collisions: bool | CollisionChecker = False,
         total_time_limit: float | None = None,
+        rest_pose: ArrayLike | None = None,
+        center_of_mass: ArrayLike | None = None,
         **limits: Any,
     ) -> IKPath:
         """Follow a path of targets, solving each from the answer before it.
@@ -246,6 +282,8 @@ class IKSolver:
             frame: As for `solve`. Every target is given in this frame as it stands at the seed.
             avoid_collisions: As for `solve`. Each pose is checked, but not the motion between two.
             total_time_limit: The most seconds for the whole path, or None.
+            rest_pose: As for `solve`: one pose, or one for each target. With one, a closed path repeats.
+            center_of_mass: As for `solve`: one point, or one for each target.
             **limits: The tolerances and budgets of `solve`, but for `max_restarts`, for each target.
 
         Returns:
@@ -263,14 +301,16 @@ class IKSolver:
             SolveOptions(**limits, max_restarts=0),
         )
         stance, root = self._seed(seed), kernel.check_root(T_world_root)
+        goals, T_world_frame = kernel.check_targets(targets, True), self._frame_pose(frame, stance, root)
+        postures = self._posture(rest_pose, center_of_mass, T_world_frame, checker, len(goals))
         results, q = [], stance
-        for goal in self._to_world(kernel.check_targets(targets, True), frame, stance, root):
-            result = self._solve(goal, q, stance, root, in_time(options), checker)
+        for index, goal in enumerate(_to_world(goals, T_world_frame)):
+            posture = postures and postures.at(index)
+            result = self._solve(goal, q, stance, root, in_time(options), checker, posture)
             results.append(result)
             if result.reason is Reason.NOT_ON_SEED_BRANCH:
-                anywhere = kernel.solve(
-                    goal, q, root, in_time(SolveOptions(**limits)._replace(max_joint_step=None)), stance
-                )
+                with_restarts = in_time(SolveOptions(**limits)._replace(max_joint_step=None))
+                anywhere = kernel.solve(goal, q, root, with_restarts, stance, q, posture)
                 if anywhere.reason is Reason.OUT_OF_REACH:
                     amend(result, Reason.OUT_OF_REACH, result.iterations, False)
             if not result.success:
@@ -300,8 +340,8 @@ class IKSolver:
         """
         return self.body.with_mimics(self._seed(seed))
 
-    def _seed(self, seed: ArrayLike | None, count: int = -1) -> Array:
-        checked = self._kernel.check_seed(seed, count)
+    def _seed(self, seed: ArrayLike | None, count: int = -1, what: str = "the seed") -> Array:
+        checked = self._kernel.check_seed(seed, count, what)
         return checked if self._loop_seeds is None else self._loop_seeds.complete(checked)
 
     def _solve(
@@ -312,48 +352,47 @@ class IKSolver:
         root: Array | None,
         limits: SolveOptions,
         checker: CollisionChecker | None,
+        posture: Posture | None,
     ) -> IKResult:
-        def solve_from(start: Array, limits: SolveOptions) -> IKResult:
-            return self._kernel.solve(goal, seed, root, limits, stance, start)
-
         if goal.shape == (1, 4, 4):
             goal = goal[0]
-        began = time.monotonic()
-        found = solve_from(seed if self._loop_seeds is None else self._loop_seeds.start_from(seed), limits)
-        return found if checker is None else avoid(found, solve_from, checker, self._plan, limits, began)
+        start = seed if self._loop_seeds is None else self._loop_seeds.start_from(seed)
+        if checker is None:
+            return self._kernel.solve(goal, seed, root, limits, stance, start, posture)
 
-    def _to_world(self, goals: Array, frame: str | None, seeds: Array, root: Array | None) -> Array:
+        def solve_from(start: Array, limits: SolveOptions, posture: Posture | None) -> IKResult:
+            return self._kernel.solve(goal, seed, root, limits, stance, start, posture)
+
+        return FreeSearch(solve_from, checker, self._plan, limits).solve(start, posture)
+
+    def _frame_pose(self, frame: str | None, seeds: Array, root: Array | None) -> Array | None:
+        """Return the frame's pose at the seed, or at each of N, or None for the world."""
         if frame is None or frame == "":
-            return goals
+            return None
         if root is not None and root.ndim == 3:
             seeds = np.broadcast_to(seeds, (len(root), seeds.shape[-1]))
-        T_world_frame = self.body.frame_pose(find_frame(self.body, frame, "frame").name, seeds, root)
-        return (T_world_frame[:, None] if seeds.ndim == 2 else T_world_frame) @ goals
+        return self.body.frame_pose(find_frame(self.body, frame, "frame").name, seeds, root)
 
-    def _check_chain(self) -> None:
-        plan, effector = self._plan, self._plan.effectors[0]
-        if plan.closures:
-            loops = name_loops(closure.loop.name for closure in plan.closures)
-            raise IKError(
-                f"method '{self.method}' cannot keep {loops} closed: use method 'lm'", Reason.UNSUITABLE_CHAIN
-            )
-        if len(plan.effectors) > 1 or effector.weights.tolist() != [1, 1, 1, 0, 0, 0]:
-            raise IKError(
-                f"method '{self.method}' places the origin of one link from one base, without weights; "
-                f"this request moves {', '.join(self.links)} and holds {', '.join(self.bases)}",
-                Reason.UNSUITABLE_CHAIN,
-            )
-        if self.method == "two_link" and effector.can_move:
-            ranges = [plan.ranges[slot] for slot in plan.slots]
-            values = [min(max(each.hint, each.lower), each.upper) for each in ranges]
-            lower = [
-                each.lower if each.may_move else value for each, value in zip(ranges, values, strict=True)
-            ]
-            upper = [
-                each.upper if each.may_move else value for each, value in zip(ranges, values, strict=True)
-            ]
-            chain = ChainKernel(plan.steps, values, lower, upper, effector.T_step_frame[:3, 3], ORIGIN)
-            refusal = chain.solve_two_link(POSITION_TOLERANCE)
-            if refusal:
-                path = f"the path from '{self.bases[0]}' to '{effector.name}'"
-                raise IKError(f"{path} is no two-link chain: {refusal}", Reason.UNSUITABLE_CHAIN)
+    def _posture(
+        self,
+        rest_pose: ArrayLike | None,
+        center_of_mass: ArrayLike | None,
+        T_world_frame: Array | None,
+        checker: CollisionChecker | None,
+        count: int = -1,
+    ) -> Posture | None:
+        if rest_pose is None and center_of_mass is None:
+            return None
+        if self.method != "lm":
+            raise IKError(f"method '{self.method}' takes no rest_pose or center_of_mass: use method 'lm'")
+        rest = None if rest_pose is None else self._seed(rest_pose, count, "rest_pose")
+        if center_of_mass is None:
+            return Posture(rest)
+        masses = masses_of(self._loaded if checker is None else checker.body_with_attached)
+        return Posture(rest, as_center_of_mass(center_of_mass, count, T_world_frame), masses)
+
+
+def _to_world(goals: Array, T_world_frame: Array | None) -> Array:
+    if T_world_frame is None:
+        return goals
+    return (T_world_frame[:, None] if T_world_frame.ndim == 3 else T_world_frame) @ goals

@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike
 
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.ik.plan import Plan
+from body_tools.kinematics.ik.posture import Posture
 from body_tools.kinematics.ik.result import IKResult
 
 METHODS: dict[str, int]
@@ -14,7 +15,7 @@ class SolverKernel:
     def __init__(self, plan: Plan, method: str) -> None: ...
     def check_targets(self, targets: ArrayLike, many: bool) -> Array:
         """Return a rigid 4x4 matrix for each target link, and with `many` those for each of N requests."""
-    def check_seed(self, seed: ArrayLike | None, count: int = -1) -> Array:
+    def check_seed(self, seed: ArrayLike | None, count: int = -1, what: str = "the seed") -> Array:
         """Return one pose, or `count` of them. None stands for the standard pose."""
     def check_root(self, T_world_root: ArrayLike | None, count: int = -1) -> Array | None:
         """Return one 4x4 matrix, or `count` of them. None stays None."""
@@ -26,6 +27,7 @@ class SolverKernel:
         options: tuple[Any, ...],
         stance: Array | None = None,
         start: Array | None = None,
+        posture: Posture | None = None,
     ) -> IKResult:
         """`stance` places the bases, and the search begins at `start`. Both default to the seed."""
     def solve_slice(

@@ -97,14 +97,14 @@ cdef class SolverKernel:
             raise as_ik_error(error) from None
         return targets
 
-    cpdef object check_seed(self, seed, Py_ssize_t count=ONE_POSE):
+    cpdef object check_seed(self, seed, Py_ssize_t count=ONE_POSE, str what="the seed"):
         try:
             poses = self.tree.check(self.standard_pose if seed is None else seed)
         except InputError as error:
-            raise as_ik_error(error, "the seed: ") from None
+            raise as_ik_error(error, f"{what}: ") from None
         if dimensions_of(poses) == 2 and shape_of(poses)[0] != count:
             wanted = "one pose" if count == ONE_POSE else f"one pose, or one for each of the {count} targets"
-            raise IKError(f"the seed must be {wanted}, not {len(poses)} poses")
+            raise IKError(f"{what} must be {wanted}, not {len(poses)} poses")
         return poses
 
     def check_root(self, T_world_root, Py_ssize_t count=ONE_POSE):
@@ -122,22 +122,32 @@ cdef class SolverKernel:
         request.q, request.moved = doubles_of(result.q), PyBytes_AS_STRING(result.moved)
         return result
 
-    def solve(self, target, seed, T_world_root, options, stance=None, start=None):
+    def solve(self, target, seed, T_world_root, options, stance=None, start=None, posture=None):
         cdef SolveOptions checked
         cdef Request request
         cdef Workspace work
+        cdef Problem with_mass
+        cdef const Problem* problem = &self.problem
         read_options(&checked, options)
         target, seed = self.check_targets(target, False), self.check_seed(seed)
         stance = seed if stance is None else self.check_seed(stance)
         start = seed if start is None else self.check_seed(start)
         request.targets, request.seed = doubles_of(target), doubles_of(seed)
         request.stance, request.start = doubles_of(stance), doubles_of(start)
+        request.rest = NULL
+        if posture is not None:
+            rest_pose, center_of_mass, masses = posture
+            if rest_pose is not None:
+                request.rest = doubles_of(rest_pose)
+            if center_of_mass is not None:
+                with_mass, problem = self.problem, &with_mass
+                add_mass_goal(&with_mass, center_of_mass, masses)
         try:
             self.tree.read_root(T_world_root, &request.T_world_root)
         except InputError as error:
             raise as_ik_error(error) from None
         cdef IKResult result = self.new_result(&request)
-        cdef void* memory = open_workspace(&self.problem, &work)
+        cdef void* memory = open_workspace(problem, &work)
         if memory == NULL:
             raise MemoryError()
         with nogil:
@@ -170,6 +180,7 @@ cdef class SolverKernel:
                     request = &requests[index]
                     request.targets = goals + (start + index) * 16 * self.problem.target_count
                     request.seed = request.stance = request.start = poses + (start + index) * stride
+                    request.rest = NULL
                     pose_at(&roots, start + index, &request.T_world_root)
                     result = self.new_result(request)
                     outcomes[index] = &result.outcome
@@ -188,6 +199,16 @@ cdef inline bint is_plain_matrix(object value) noexcept:
     if not (is_plain_array(value) and dimensions_of(value) == 2):
         return False
     return shape_of(value)[0] == shape_of(value)[1] == 4
+
+
+cdef int add_mass_goal(Problem* problem, point, KinematicTree tree) except -1:
+    cdef int axis
+    problem.mass.joints, problem.mass.masses = tree.joints, tree.masses
+    problem.mass.link_count, problem.mass.axis_count = tree.link_count, len(point)
+    for axis in range(problem.mass.axis_count):
+        problem.mass.point[axis] = doubles_of(point)[axis]
+    problem.row_count += 3
+    return 0
 
 
 cdef int load_effector(Effector* effector, source) except -1:

@@ -20,7 +20,7 @@ def as_matrices(targets: Any, position_only: Sequence[bool], many: bool) -> Arra
     Raises InputError. The caller checks that the matrices which were given as such are rigid.
     """
     count = len(position_only)
-    values = _floats(targets)
+    values = as_floats(targets)
     if values is None:
         # Not one block of numbers, but perhaps a list that mixes the forms.
         if isinstance(targets, list | tuple) and many:
@@ -45,10 +45,10 @@ def as_matrices(targets: Any, position_only: Sequence[bool], many: bool) -> Arra
 
 def as_weights(weights: Any, position_only: Any, count: int) -> Array:
     """Return weights of shape (links, 6), scaled so that the largest is 1."""
-    only = _floats(position_only)
+    only = as_floats(position_only)
     if only is None or only.shape not in ((), (count,)) or not np.isin(only, (0, 1)).all():
         raise IKError(f"position_only must be True or False, or that for each of the {count} links")
-    values = _floats((1, 1) if weights is None else weights)
+    values = as_floats((1, 1) if weights is None else weights)
     if values is None or values.shape not in ((2,), (6,), (count, 2), (count, 6)):
         forms = "(position, orientation) or (x, y, z, rx, ry, rz)"
         raise IKError(f"weights must be {forms}, or one of these for each of the {count} links")
@@ -61,7 +61,8 @@ def as_weights(weights: Any, position_only: Any, count: int) -> Array:
     return np.where(table > 0, np.maximum(table / table.max(), 1e-100), 0.0)
 
 
-def _floats(values: Any) -> Array | None:
+def as_floats(values: Any) -> Array | None:
+    """Return a new array, or None if `values` is not one block of numbers."""
     try:
         return None if values is None else np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):

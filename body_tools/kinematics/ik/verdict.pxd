@@ -7,6 +7,7 @@ from body_tools._native.pose cimport Pose, compose, invert, origin_of
 from body_tools._native.rotation cimport rotation_vector_between
 from body_tools._native.vector cimport clamp, distance, length, vector_at
 from body_tools.kinematics.ik.loop_rows cimport is_closed
+from body_tools.kinematics.ik.mass_rows cimport mass_error, place_masses
 from body_tools.kinematics.ik.problem cimport Effector, JointRange, Problem, Request, SolveOptions, Workspace
 from body_tools.kinematics.ik.residuals cimport effector_error
 from body_tools.kinematics.ik.result cimport (
@@ -52,7 +53,7 @@ cdef inline void note_miss(
 
 
 cdef inline Misses measure(Workspace* work, const Request* request, Outcome* outcome) noexcept nogil:
-    """Find the root's pose, and how far each target and base is off."""
+    """Find the root's pose, and how far each target, each base and the centre of mass is off."""
     cdef const Problem* problem = work.problem
     cdef const Effector* effector
     cdef Misses misses = Misses(0, 0, 0)
@@ -77,6 +78,10 @@ cdef inline Misses measure(Workspace* work, const Request* request, Outcome* out
         position = distance(origin_of(&pose), origin_of(&work.anchor_goal))
         orientation = length(rotation_vector_between(&pose, &work.anchor_goal))
         note_miss(work, problem.effector_count, position, orientation, &misses, outcome)
+    if problem.mass.link_count:
+        place_masses(work, request.q)
+        mass_error(work, &outcome.T_world_root, error)
+        note_miss(work, -1, length(vector_at(error)), 0, &misses, outcome)
     return misses
 
 
