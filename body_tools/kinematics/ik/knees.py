@@ -41,7 +41,7 @@ def mark_knees(
             if limb_of[link] == limb and link >= members[-1]
         ]
         axes = np.array([T_root_links[link, :3, :3] @ body.links[link].axis for link in members])
-        found = _find_knee(np.array(points), axes)
+        found = find_knee(np.array(points), axes)
         if found is None:
             continue
         index, upper, lower = found
@@ -69,7 +69,7 @@ def _limbs(body: Body, rods: Collection[int]) -> list[int]:
     return limb_of
 
 
-def _find_knee(points: Array, axes: Array) -> tuple[int, Array, Array] | None:
+def find_knee(points: Array, axes: Array) -> tuple[int, Array, Array] | None:
     """Find the joint whose axis is farthest from both ends of the limb, and the segments on its two sides."""
     origins = points[: len(axes)]
     levers = [np.linalg.norm(np.cross(end - origins, axes), axis=1) for end in (points[0], points[-1])]
