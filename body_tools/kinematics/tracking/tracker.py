@@ -216,6 +216,22 @@ class Tracker:
         self._request.read(None, dt, None)
         return self._kernel.step(self._request, True, [], self._limits)
 
+    def follow(self, q: ArrayLike) -> None:
+        """Take new values for the joints that steps do not move, such as a gripper's. The motion goes on.
+
+        It costs as much as `reset`, so call it when such a joint has moved, and not at every step.
+
+        Args:
+            q: A pose, such as the measured one, of shape (joints,). Its `movable_joints` are not read.
+
+        Raises:
+            IKError: `q` is invalid, or balance is kept and no foot among the bases is on the floor.
+        """
+        present, root, velocity = self._kernel.state()
+        is_moved = np.isin(self.body.joint_names, self.movable_joints)
+        pose = self.body.with_mimics(np.where(is_moved, present, _pose(self.body, q, "q")))
+        self._stand(self.bases, self._held, (pose, root, velocity), self._clearances, self._guard)
+
     def set_bases(self, bases: str | Iterable[str]) -> None:
         """Hold other links from now on. A new base stays where it is now, so let it come to rest first.
 
