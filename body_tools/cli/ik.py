@@ -13,7 +13,7 @@ from body_tools.cli import ik_balance
 from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
 from body_tools.cli.ik_text import answer_as_data, print_answer
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, load_model, print_json
-from body_tools.cli.poses import POSE_FORMS, parse_numbers, parse_pose
+from body_tools.cli.poses import POSE_FORMS, chosen_root, parse_numbers, parse_pose
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, inverse, transform
@@ -109,6 +109,8 @@ def _answer(arguments: argparse.Namespace) -> int:
     root = None if arguments.root is None else parse_pose(arguments.root, "--root")
     has_targets = any(getattr(arguments, name) not in (None, []) for name in _TARGETS)
     if ik_balance.is_asked(arguments, has_targets):
+    root = chosen_root(arguments)
+    if ik_balance.is_asked(arguments):
         for name in _FOR_TARGETS:
             if getattr(arguments, name) not in (None, []):
                 raise InputError(f"--{name.replace('_', '-')} does not go with a balance request")

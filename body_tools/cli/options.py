@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from body_tools.cli.pose_file import PoseFile, pose_choice
 from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats import load, parse_xacro_args
 from body_tools.geometry.transforms import Array, quaternion_from_rotation
@@ -39,7 +40,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_pose(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--pose", default="standard", help="start from this pose: standard, initial, or one of the SRDF's"
+        "--pose",
+        type=pose_choice,
+        default="standard",
+        help="start from this pose: standard, initial, one of the SRDF's, or FILE.json from `ik` or `view`",
     )
     parser.add_argument(
         "-j",
@@ -76,6 +80,8 @@ def chosen_pose(body: Body, arguments: argparse.Namespace) -> Array:
                 raise InputError(f"joint '{name}' is prismatic: give it in metres, not degrees")
             number = math.radians(number)
         values[name] = number
+    if isinstance(arguments.pose, PoseFile):
+        return body.configuration(arguments.pose.joints | values, body.standard_pose)
     named = body.additional.named_poses
     poses = {"standard": body.standard_pose, "initial": body.initial_pose}
     if arguments.pose not in poses and arguments.pose not in named:

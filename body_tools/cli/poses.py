@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from body_tools.cli.pose_file import PoseFile
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, pose_matrix, rotation_from_rpy, transform
 from body_tools.kinematics import IKError, Reason
@@ -22,8 +23,10 @@ def add_root(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_root(arguments: argparse.Namespace) -> Array | None:
-    """Return the pose that `add_root` asked for, or None for the file's."""
-    return None if arguments.root is None else parse_pose(arguments.root, "--root")
+    """Return the pose that `add_root` asked for, or else that of a --pose file, or None for the model's."""
+    if arguments.root is not None:
+        return parse_pose(arguments.root, "--root")
+    return arguments.pose.T_world_root if isinstance(arguments.pose, PoseFile) else None
 
 
 def parse_pose(text: str, what: str) -> Array:
