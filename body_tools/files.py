@@ -1,4 +1,4 @@
-"""Files on disk: writing them so that a failure loses nothing, the cache, and Git LFS pointers."""
+"""Files on disk: reading text, writing so that a failure loses nothing, the cache, and Git LFS pointers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,21 @@ import uuid
 from pathlib import Path
 
 from body_tools.diagnostics import Location
-from body_tools.errors import BodyToolsError, ModelError
+from body_tools.errors import BodyToolsError, InputError, ModelError
+
+_MOST_TEXT_BYTES = 200_000_000
+
+
+def read_text(name: str | os.PathLike[str]) -> str:
+    """Return a UTF-8 file's text. Raises InputError if it cannot be read, or is larger than 200 MB."""
+    try:
+        with Path(name).open("rb") as file:
+            data = file.read(_MOST_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read '{name}': {error.strerror}") from None
+    if len(data) > _MOST_TEXT_BYTES:
+        raise InputError(f"'{name}' is larger than the limit of {_MOST_TEXT_BYTES} bytes")
+    return data.decode("utf-8-sig", errors="replace")
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:

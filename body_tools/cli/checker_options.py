@@ -12,6 +12,7 @@ from body_tools.cli.poses import parse_numbers, parse_pose
 from body_tools.collision import CollisionChecker, CollisionRule
 from body_tools.collision.members import as_body
 from body_tools.errors import InputError, UnknownNameError
+from body_tools.files import read_text
 from body_tools.formats import parse_collision_rules
 from body_tools.formats.srdf import load_srdf
 from body_tools.geometry.transforms import Array
@@ -21,7 +22,6 @@ from body_tools.model.body import Body
 _SWITCHES = ("collision_detection", "self_collision", "movable")
 PRIMITIVE_FORMS = ", ".join(f"{kind}:{','.join(sizes).upper()}" for kind, sizes in PRIMITIVE_SIZES.items())
 _JOINT_PREFIX = "joint."
-_MOST_TEXT_BYTES = 200_000_000
 
 
 def add_checker(parser: argparse.ArgumentParser) -> None:
@@ -109,17 +109,6 @@ def _read_rules(text: str, checker: CollisionChecker) -> tuple[CollisionRule, ..
         return srdf.rules
     text, source = (read_text(text[1:]), text[1:]) if text.startswith("@") else (text, "--rules")
     return parse_collision_rules(text, checker.body, source, checker.link_names)
-
-
-def read_text(name: str) -> str:
-    try:
-        with Path(name).open("rb") as file:
-            data = file.read(_MOST_TEXT_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read '{name}': {error.strerror}") from None
-    if len(data) > _MOST_TEXT_BYTES:
-        raise InputError(f"'{name}' is larger than the limit of {_MOST_TEXT_BYTES} bytes")
-    return data.decode("utf-8-sig", errors="replace")
 
 
 def _with_body(checker: CollisionChecker, source: str, words: Sequence[str]) -> CollisionChecker:

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from body_tools.cli import ik_balance
-from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
+from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.ik_text import answer_as_data, print_answer
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, load_model, print_json
 from body_tools.cli.poses import POSE_FORMS, chosen_root, parse_numbers, parse_pose
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
+from body_tools.files import read_text
 from body_tools.geometry.transforms import Array, inverse, transform
 from body_tools.kinematics import IKError, IKResult, IKSolver
 from body_tools.kinematics.ik.options import SolveOptions

@@ -21,7 +21,8 @@ class Sole:
     """The underside of one foot.
 
     `up` and `leftward` are the foot link's axes that point most that way in the standard pose.
-    A point within `near_floor` metres of the floor counts as on it.
+    A point within `near_floor` metres of the floor counts as on it. The methods take the links of one pose
+    or of N, as `Body.fk` returns them.
     """
 
     def __init__(self, body: Body, foot: Foot) -> None:
@@ -42,22 +43,22 @@ class Sole:
         self.near_floor = _NEAR_FLOOR * self._leg_length
 
     def center(self, T_world_links: Array) -> Array:
-        return transform_points(T_world_links[self.link], self.foot.sole_center)
+        return _placed(T_world_links, self.link, self.foot.sole_center[None])[..., 0, :]
 
     def home_cop(self, T_world_links: Array) -> Array:
-        return transform_points(T_world_links[self.link], self.foot.home_cop)
+        return _placed(T_world_links, self.link, self.foot.home_cop[None])[..., 0, :]
 
     def normal(self, T_world_links: Array) -> Array:
-        return T_world_links[self.link, :3, :3] @ self.up
+        return T_world_links[..., self.link, :3, :3] @ self.up
 
     def outline(self, T_world_links: Array) -> Array:
         """Return points of the underside, in the world. A foot without shapes has only its sole's centre."""
-        placed = [transform_points(T_world_links[link], points) for link, points in self._underside.items()]
-        return np.concatenate(placed) if placed else self.center(T_world_links)[None]
+        underside = self._underside or {self.link: self.foot.sole_center[None]}
+        return np.concatenate([_placed(T_world_links, *each) for each in underside.items()], axis=-2)
 
     def known_outline(self, T_world_links: Array) -> Array:
         """Return `outline`, or only the sole's centre if one of the foot's meshes cannot be read."""
-        return self.outline(T_world_links) if self._is_readable else self.center(T_world_links)[None]
+        return self.outline(T_world_links) if self._is_readable else self.center(T_world_links)[..., None, :]
 
     @cached_property
     def _is_readable(self) -> bool:
@@ -79,6 +80,12 @@ class Sole:
         lowest = min((heights.min() for _, heights in found.values()), default=0.0)
         highest = lowest + _TREAD * self._leg_length
         return {link: points[heights <= highest] for link, (points, heights) in found.items()}
+
+
+def _placed(T_world_links: Array, link: int, points: Array) -> Array:
+    T_world_link = T_world_links[..., link, :3, :]
+    placed: Array = points @ T_world_link[..., :3].swapaxes(-1, -2) + T_world_link[..., None, :, 3]
+    return placed
 
 
 def _vertices(body: Body, link: int) -> Array:

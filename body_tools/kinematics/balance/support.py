@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from body_tools.geometry.transforms import Z_AXIS, Array
 from body_tools.kinematics.balance.soles import Sole
@@ -44,59 +46,79 @@ class Support:
 
 
 def soles_on_floor(soles: Sequence[Sole], T_world_links: Array) -> list[Sole]:
-    """Return the soles that stand on the floor. In doubt, a sole does not.
+    """Return the soles that stand on the floor in one pose."""
+    return list(compress(soles, find_standing(soles, T_world_links[None])[0]))
+
+
+def find_standing(soles: Sequence[Sole], T_world_links: Array) -> NDArray[np.bool_]:
+    """Return which soles stand on the floor in each of N poses, of shape (N, soles). In doubt, one does not.
 
     The floor is level, unless more soles lie flat on a slope through the lowest one.
     """
     if len(soles) == 1:
-        return list(soles)
-    centers = np.array([sole.center(T_world_links) for sole in soles])
-    normals = np.array([sole.normal(T_world_links) for sole in soles])
+        return np.ones((len(T_world_links), 1), dtype=np.bool_)
+    centers = np.stack([sole.center(T_world_links) for sole in soles], axis=1)
+    normals = np.stack([sole.normal(T_world_links) for sole in soles], axis=1)
     undersides = [sole.known_outline(T_world_links) for sole in soles]
     near = np.array([sole.near_floor for sole in soles])
 
     # A tilted sole stands on an edge, so the floor is lower than its centre.
-    edges = np.array([points[:, 2].min() for points in undersides])
-    heights = np.where(edges <= edges.min() + near, centers[:, 2], np.inf)
-    lowest = int(np.argmin(heights))
+    edges = np.stack([points[..., 2].min(axis=1) for points in undersides], axis=1)
+    heights = np.where(edges <= edges.min(axis=1, keepdims=True) + near, centers[..., 2], np.inf)
+    lowest = np.arange(len(heights))[:, None], heights.argmin(axis=1)[:, None]
     on_level = heights <= heights[lowest] + near
 
     up = normals[lowest]
-    above = (centers - centers[lowest]) @ up
-    if len(soles) == 2 and on_level.all() and up[2] < _FLAT <= normals[0] @ normals[1]:
+    above = _dot(centers - centers[lowest], up)
+    if len(soles) == 2:
         # Two soles with one tilt may be on a slope, and then one that is above the other's plane is lifted.
-        on_level = above <= above.min() + near
+        tilted = on_level.all(axis=1) & (up[:, 0, 2] < _FLAT) & (_dot(normals[:, 0], normals[:, 1]) >= _FLAT)
+        on_level[tilted] = (above <= above.min(axis=1, keepdims=True) + near)[tilted]
 
     # Any swing foot passes through the plane of a tilted sole, so a slope needs closer agreement.
-    between = np.array([_unit(normal + up) for normal in normals])
-    apart = np.abs(((centers - centers[lowest]) * between).sum(axis=1))
-    is_flat = (normals @ up >= _PARALLEL) & (apart <= _ON_SLOPE * near)
-    edges = np.array([(points @ up).min() for points in undersides])
-    is_beside = np.abs(centers[:, 2] - heights[lowest]) <= near
-    is_on_edge = (np.abs(edges - edges[lowest]) <= _ON_SLOPE * near) & (normals[:, 2] < up[2])
+    apart = np.abs(_dot(centers - centers[lowest], _unit(normals + up)))
+    is_flat = (_dot(normals, up) >= _PARALLEL) & (apart <= _ON_SLOPE * near)
+    edges = np.stack([_dot(points, up).min(axis=1) for points in undersides], axis=1)
+    is_beside = np.abs(centers[..., 2] - heights[lowest]) <= near
+    is_on_edge = (np.abs(edges - edges[lowest]) <= _ON_SLOPE * near) & (normals[..., 2] < up[..., 2])
     on_slope = is_flat | (is_beside & is_on_edge & (np.abs(above) <= near))
-    return [soles[index] for index in np.flatnonzero(max(on_level, on_slope, key=np.sum)).tolist()]
+    return np.where((on_slope.sum(axis=1) > on_level.sum(axis=1))[:, None], on_slope, on_level)
 
 
-class Floor:
-    """The plane through the soles' centres.
+class FloorPlanes:
+    """The plane through the soles' centres in each of N poses, with `points` and `normals` of shape (N, 3).
 
     With fewer than three centres, or with all in one line, the soles' own normals decide how it is tilted.
     """
 
     def __init__(self, soles: Sequence[Sole], T_world_links: Array) -> None:
+        centers = np.stack([sole.center(T_world_links) for sole in soles], axis=1)
+        normals = np.stack([sole.normal(T_world_links) for sole in soles], axis=1)
+        self.points = centers.mean(axis=1)
+        most_level = normals[np.arange(len(normals)), normals[..., 2].argmax(axis=1), None]
+        self._tilts = _unit((normals * (_dot(normals, most_level) >= _FLAT)[..., None]).sum(axis=1))
+        _, spreads, directions = np.linalg.svd(centers - self.points[:, None])
+        is_spanned = spreads[:, :2] > soles[0].near_floor
+        is_plane = is_spanned.sum(axis=1) == 2
+        self._tilts[is_plane] = (directions[:, 2] * np.copysign(1, directions[:, 2, 2:]))[is_plane]
+        line = directions[:, 0] * is_spanned[:, :1]
+        self.normals = _unit(self._tilts - _dot(line, self._tilts)[:, None] * line)
+        self.face_up = self.normals[:, 2] > _STEEPEST_FLOOR
+
+    def touches(self, sole: Sole, outline: Array) -> NDArray[np.bool_]:
+        """Return which points of a standing sole's outline, of shape (N, points, 3), are on the floor."""
+        heights = _dot(outline, self._tilts[:, None])
+        return np.less_equal(heights, heights.min(axis=1, keepdims=True) + sole.near_floor)
+
+
+class Floor:
+    """The floor on which these soles stand in one pose."""
+
+    def __init__(self, soles: Sequence[Sole], T_world_links: Array) -> None:
         self.soles, self.T_world_links = soles, T_world_links
-        centers = np.array([sole.center(T_world_links) for sole in soles])
-        normals = np.array([sole.normal(T_world_links) for sole in soles])
-        self.point = centers.mean(axis=0)
-        self._tilt = _unit(normals[normals @ normals[np.argmax(normals[:, 2])] >= _FLAT].sum(axis=0))
-        _, spreads, directions = np.linalg.svd(centers - self.point)
-        spanned = directions[: np.count_nonzero(spreads[:2] > soles[0].near_floor)]
-        if len(spanned) == 2:
-            self.normal = self._tilt = directions[2] * math.copysign(1, directions[2, 2])
-        else:
-            self.normal = _unit(self._tilt - (spanned @ self._tilt) @ spanned)
-        if not self.normal[2] > _STEEPEST_FLOOR:
+        self._plane = FloorPlanes(soles, T_world_links[None])
+        self.point, self.normal = self._plane.points[0], self._plane.normals[0]
+        if not self._plane.face_up[0]:
             names = ", ".join(sole.foot.link for sole in soles)
             raise IKError(f"the body is not standing: the plane of the soles of {names} does not face up")
 
@@ -110,8 +132,7 @@ class Floor:
         contacts = []
         for sole in self.soles:
             outline = sole.outline(self.T_world_links)
-            heights = outline @ self._tilt
-            contacts.append(outline[heights <= heights.min() + sole.near_floor])
+            contacts.append(outline[self._plane.touches(sole, outline[None])[0]])
         polygon = self.below(_hull(np.concatenate(contacts)))
         projection = self.below(center_of_mass)
         margin = _margin(polygon, self.normal, projection)
@@ -119,8 +140,14 @@ class Floor:
         return Support(feet, polygon, self.normal, center_of_mass, projection, margin)
 
 
-def _unit(vector: Array) -> Array:
-    return vector / max(float(np.linalg.norm(vector)), 1e-300)
+def _dot(first: Array, second: Array) -> Array:
+    products: Array = np.einsum("...i,...i->...", first, second)
+    return products
+
+
+def _unit(vectors: Array) -> Array:
+    units: Array = vectors / np.maximum(np.sqrt(_dot(vectors, vectors)), 1e-300)[..., None]
+    return units
 
 
 def _hull(points: Array) -> Array:
