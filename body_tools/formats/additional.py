@@ -20,7 +20,7 @@ from body_tools.formats.reading.sources import locate_model
 from body_tools.formats.reading.spelling import key_set
 from body_tools.formats.reading.validation import describe_range, describe_value, is_within_range
 from body_tools.formats.rules import LinkNames, read_collision_rules
-from body_tools.formats.srdf import read_srdf
+from body_tools.formats.srdf import Srdf, read_srdf
 from body_tools.formats.syntax.origins import as_node, origin_of
 from body_tools.formats.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence
 from body_tools.geometry.transforms import ORIGIN, frozen, rotation_from_axis_angle, transform
@@ -76,8 +76,30 @@ def read_additional(draft: Draft, report: Report) -> tuple[Listing[Link], Additi
     )
     if (uri := info.get("srdf_file")) is not None:
         with report:
-            additional = _with_srdf(additional, uri, links, report)
+            path = locate_model(uri.as_text("srdf_file"), Path(uri.source.file).parent, uri.location, report)
+            srdf = read_srdf(path, links)
+            report.diagnostics |= dict.fromkeys(srdf.warnings)
+            if srdf.rules and additional.collision_rules is None and draft.inherent is None:
+                default = CollisionRule("disabled_link_chain_level", level=1, location=uri.location)
+                srdf = srdf._replace(rules=(default, *srdf.rules))
+            additional = with_srdf(additional, srdf, links)
     return links, additional
+
+
+def with_srdf(own: AdditionalInfo, srdf: Srdf, links: Listing[Link]) -> AdditionalInfo:
+    """Add what an SRDF says to a file's own information, which wins where the two differ."""
+    whole = own.link_group or LinkGroup("Whole Body", tuple(link.name for link in links))
+    taken = {group.name for group in whole.groups}
+    groups = [group for group in srdf.groups if group.name not in taken]
+    return replace(
+        own,
+        standard_pose=srdf.named_poses.get("standard_pose")
+        if own.standard_pose is None
+        else own.standard_pose,
+        link_group=replace(whole, members=(*whole.members, *groups)) if groups else own.link_group,
+        collision_rules=(*srdf.rules, *(own.collision_rules or ())) or own.collision_rules,
+        named_poses={**own.named_poses, **srdf.named_poses},
+    )
 
 
 def split_info(top: Mapping, own_keys: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Origin]]:
@@ -94,28 +116,6 @@ def _with_visual_shapes_solid(node: Node | None, links: Listing[Link], names: Li
     if node is not None:
         names.complain(node, f"collision_from_visual is {node.describe()}", "write a list of links, or all")
     return links
-
-
-def _with_srdf(own: AdditionalInfo, uri: Node, links: Listing[Link], report: Report) -> AdditionalInfo:
-    """Add what an SRDF says to the file's own keys, which win where the two differ."""
-    path = locate_model(uri.as_text("srdf_file"), Path(uri.source.file).parent, uri.location, report)
-    srdf = read_srdf(path, links)
-    report.diagnostics |= dict.fromkeys(srdf.warnings)
-    whole = own.link_group or LinkGroup("Whole Body", tuple(link.name for link in links))
-    taken = {group.name for group in whole.groups}
-    groups = [group for group in srdf.groups if group.name not in taken]
-    rules = own.collision_rules
-    if rules is not None:
-        rules = srdf.rules + rules
-    elif srdf.rules:
-        rules = (CollisionRule("disabled_link_chain_level", level=1, location=uri.location), *srdf.rules)
-    return replace(
-        own,
-        standard_pose=own.standard_pose or srdf.named_poses.get("standard_pose"),
-        link_group=replace(whole, members=(*whole.members, *groups)) if groups else own.link_group,
-        collision_rules=rules,
-        named_poses=srdf.named_poses,
-    )
 
 
 def _read_pose_by_name(node: Mapping, links: Listing[Link], angle_unit: float) -> dict[str, float]:

@@ -56,10 +56,7 @@ def additional_keys(body: Body, omissions: Omissions) -> tuple[float, Keys]:
         units = [DEGREE]
         _rewrite(keys, "standard_pose*", None if pose is None else _pose(body, omissions))
     if body.additional.frames:
-        keys["frames"] = {
-            frame.name: {"link": frame.link} | pose_keys(frame.T_link_frame, units[0])
-            for frame in body.additional.frames
-        }
+        keys["frames"] = frame_keys(body.additional, units[0])
     for name, data in _TOPICS:
         if data(_read_back(keys, name, body, DEGREE)) != (wanted := data(body.additional)):
             _rewrite(keys, name, wanted)
@@ -104,14 +101,20 @@ def _foot(foot: Foot) -> Keys:
     return {"link": foot.link} | points | knee
 
 
-def _rule(rule: CollisionRule) -> Keys:
+def frame_keys(info: AdditionalInfo, angle_unit: float) -> Keys:
+    return {
+        frame.name: {"link": frame.link} | pose_keys(frame.T_link_frame, angle_unit) for frame in info.frames
+    }
+
+
+def rule_keys(rule: CollisionRule) -> Keys:
     if rule.kind == "disabled_link_chain_level":
         return {rule.kind: rule.level}
     return {rule.kind: "all" if rule.links is None else list(rule.links)}
 
 
 def _rules(info: AdditionalInfo) -> list[Keys] | None:
-    return None if info.collision_rules is None else [_rule(rule) for rule in info.collision_rules]
+    return None if info.collision_rules is None else [rule_keys(rule) for rule in info.collision_rules]
 
 
 def _presets(info: AdditionalInfo) -> Keys | None:
