@@ -13,7 +13,7 @@ import numpy as np
 from body_tools.errors import ModelError
 from body_tools.geometry.shapes import Shape, load_shapes
 from body_tools.geometry.transforms import Array, transform_points
-from body_tools.kinematics.ik.knees import _find_knee as find_knee
+from body_tools.kinematics.ik.knees import find_knee
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 
