@@ -10,7 +10,7 @@
     use_robot_description_topic: false
     discovery_time: 3.5
 
-    # body_state_publisher and body_query_server
+    # All but body_pose_publisher
     max_state_age: 0.5
     publish_base_link: false
 
@@ -30,7 +30,7 @@
     imu_topic: ""
     odometry_topic: ""
 
-    # body_query_server
+    # body_query_server and body_tracker
     require_measured_state: false  # robot.launch.py's argument of this name, true by default, wins
     world_frame: ""
     tf_timeout: 0.2
@@ -38,12 +38,14 @@
     default_chain_level: 1
     collision_detection: true
     self_collision_detection: true
+    # None by default. A parameter file cannot hold an empty list.
+    # collision_from_visual: [all]
+
+    # body_query_server
     monitor_rate: 0.0
     monitor_margin: 0.02
     marker_rate: 10.0
     request_time_limit: 5.0
-    # None by default. A parameter file cannot hold an empty list.
-    # collision_from_visual: [all]
     # other_bodies: [table, floor]
     # other_body:
     #   table:
@@ -58,6 +60,25 @@
     #     primitive: box
     #     sizes: [10.0, 10.0, 0.1]
     #     pose: [0.0, 0.0, -0.05]
+
+    # body_tracker
+    control_rate: 200.0
+    command_topic: joint_commands
+    command_type: JointState
+    max_joint_velocity: 2.0
+    max_joint_acceleration: 20.0
+    clearance: 0.01
+    keep_balance: true
+    balance_margin: 0.02
+    rest_pose: standard
+    target_timeout: 0.25
+    max_following_error: 0.35
+    max_base_drift: 0.05
+    # tracked_links: [left_hand, right_hand]
+    # position_only_links: [right_hand]
+    # target_weights: [1.0, 0.3, 1.0, 0.3]
+    # base_links: [left_foot, right_foot]
+    # command_joints: [shoulder, elbow, wrist]
 
     # body_pose_publisher
     rate: 30.0

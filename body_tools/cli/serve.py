@@ -10,13 +10,16 @@ from body_tools.cli import options
 from body_tools.formats import load
 from body_tools.ros.entry import STOP_SIGNALS, require_ros
 from body_tools.ros.node.processes import model_arguments, running_nodes
-from body_tools.ros.node_table import POSE_PUBLISHER, USUAL_NODES
+from body_tools.ros.node_table import POSE_PUBLISHER, TRACKER, USUAL_NODES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     parser.add_argument(
         "--standard-pose", action="store_true", help="also publish the standard pose as joint states"
+    )
+    parser.add_argument(
+        "--tracker", action="store_true", help="also start body_tracker, which sends commands once enabled"
     )
     parser.add_argument(
         "--ros-args",
@@ -36,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         require_ros()
         programs = [kind.name for kind in USUAL_NODES]
         programs += [POSE_PUBLISHER.name] if arguments.standard_pose else []
+        programs += [TRACKER.name] if arguments.tracker else []
         # MODEL goes last, so that a copy of config/body_tools.yaml does not blank it.
         model = model_arguments(arguments.model, arguments.xacro)
         with running_nodes(programs, [*arguments.ros_args, "--ros-args", *model]) as children:

@@ -14,7 +14,7 @@ from typing import Any
 from body_tools.ros.interface_build import ensure_interfaces
 from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.lifetime import PARENT_VARIABLE, STOP_SIGNALS, end_with_parent
-from body_tools.ros.node_table import NODES, POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, NodeKind
+from body_tools.ros.node_table import NODES, POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, TRACKER, NodeKind
 
 __all__ = [
     "PARENT_VARIABLE",
@@ -22,6 +22,7 @@ __all__ = [
     "body_pose_publisher",
     "body_query_server",
     "body_state_publisher",
+    "body_tracker",
     "end_with_parent",
     "generate_types",
     "require_ros",
@@ -53,6 +54,15 @@ def body_pose_publisher() -> int:
         The exit status 2, if the node cannot start because of a bad argument, parameter or model.
     """
     return _run(POSE_PUBLISHER)
+
+
+def body_tracker() -> int:
+    """Run the node that turns targets into joint commands. It ends the process itself when it is stopped.
+
+    Returns:
+        The exit status 2, if the node cannot start because of a bad argument, parameter or model.
+    """
+    return _run(TRACKER)
 
 
 def generate_types() -> int:

@@ -23,7 +23,14 @@ from body_tools.formats import DEMO_MODEL, load
 from body_tools.ros.node.discovery import quick_discovery_environment
 from body_tools.ros.node.lifetime import PARENT_VARIABLE
 from body_tools.ros.node.model_source import xacro_values
-from body_tools.ros.node_table import POSE_PUBLISHER, QUERY_SERVER, STATE_PUBLISHER, USUAL_NODES, NodeKind
+from body_tools.ros.node_table import (
+    POSE_PUBLISHER,
+    QUERY_SERVER,
+    STATE_PUBLISHER,
+    TRACKER,
+    USUAL_NODES,
+    NodeKind,
+)
 from body_tools.ros.rviz.rviz_config import rviz_config
 from launch import LaunchContext, LaunchDescription
 
@@ -31,18 +38,19 @@ _BOOLEANS = ["true", "false", "True", "False"]
 
 
 def robot_launch() -> LaunchDescription:
-    """Describe the launch for a real robot: the state publisher and the query server.
+    """Describe the launch for a real robot: the state publisher, the query server and, if asked, the tracker.
 
     Nothing in it publishes joint states. The launch ends if the state publisher does.
 
     Returns:
-        A description with the launch arguments `model`, `xacro_args`, `require_measured_state`, `namespace`,
-        `frame_prefix`, `params_file` and `use_sim_time`.
+        A description with the launch arguments `model`, `xacro_args`, `require_measured_state`, `tracker`,
+        `namespace`, `frame_prefix`, `params_file` and `use_sim_time`.
     """
     return _description(
         _robot_nodes,
         DeclareLaunchArgument("model", description="The model: a Body, VRML, URDF, xacro or sidecar file"),
         _switch("require_measured_state", True, "Fail a query that needs a joint not given or measured"),
+        _switch("tracker", False, "Start body_tracker, which sends joint commands once it is enabled"),
     )
 
 
@@ -97,7 +105,8 @@ def _is_on(context: LaunchContext, name: str) -> bool:
 
 def _robot_nodes(context: LaunchContext) -> list[Node]:
     forced = {QUERY_SERVER: {"require_measured_state": _is_on(context, "require_measured_state")}}
-    return [_our_node(context, kind, forced.get(kind)) for kind in USUAL_NODES]
+    kinds = (*USUAL_NODES, TRACKER) if _is_on(context, "tracker") else USUAL_NODES
+    return [_our_node(context, kind, forced.get(kind)) for kind in kinds]
 
 
 def _display_nodes(context: LaunchContext) -> list[Any]:

@@ -30,6 +30,9 @@ QUERY_SERVER = NodeKind(
 POSE_PUBLISHER = NodeKind(
     "body_pose_publisher", "rviz.pose_publisher:PosePublisher", "rviz.settings:PoseSettings", optional=True
 )
+TRACKER = NodeKind(
+    "body_tracker", "tracking.tracker_node:TrackerNode", "tracking.settings:TrackerSettings", optional=True
+)
 
-NODES = (STATE_PUBLISHER, QUERY_SERVER, POSE_PUBLISHER)
+NODES = (STATE_PUBLISHER, QUERY_SERVER, POSE_PUBLISHER, TRACKER)
 USUAL_NODES = tuple(kind for kind in NODES if not kind.optional)

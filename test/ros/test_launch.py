@@ -11,7 +11,9 @@ from numpy.testing import assert_allclose
 from rclpy.time import Time
 from ros_network import matrix, named, positions_of
 from sensor_msgs.msg import JointState
+from shared_models import PROJECT
 from small_models import saved
+from std_srvs.srv import SetBool
 
 import body_tools
 
@@ -65,6 +67,31 @@ def test_the_display_launch_runs_until_a_signal(ros, number):
     assert len(process.children) == 3
     assert ros.stop_without_orphans(process, number) in (0, 1, -number)
     assert set(re.findall(r"exit code (-?\d+)", process.log)) <= {str(-signal.SIGALRM)}
+
+
+@pytest.mark.parametrize("tracker", [False, True])
+def test_the_tracker_starts_only_when_asked(ros, tracker):
+    process = launch(
+        ros, "robot.launch.py", model=body_tools.DEMO_MODEL, **{"tracker": "true"} if tracker else {}
+    )
+    ros.must("get_standard_pose")
+    assert len(process.children) == 2 + tracker
+    if tracker:
+        assert "never measured" in ros.call("body_tracker/enable", SetBool, data=True).message
+
+
+@pytest.mark.parametrize(
+    ("file", "more"), [("robot.launch.py", {}), ("display.launch.py", {"rviz": "false"})]
+)
+def test_xacro_arguments(ros, file, more):
+    launch(
+        ros,
+        file,
+        model=PROJECT / "test/cases/xacro-arguments/pole.urdf.xacro",
+        xacro_args="height:=1.5",
+        **more,
+    )
+    assert look_up(ros, "foot", "top")[2, 3] == 1.5
 
 
 def test_the_sliders_start_at_the_standard_pose(ros):

@@ -46,6 +46,7 @@ class ModelNode(Node, Generic[Settings_co]):
 
     Attributes:
         peers: The other nodes of this robot.
+        keeper: This node's copy of the world; None in the query server, which has the world itself.
         running: The model in use. Call its `require_agreement` before answering from that model.
     """
 
@@ -64,7 +65,7 @@ class ModelNode(Node, Generic[Settings_co]):
         self.peers = Peers(self, kind, self.frame_prefix, self.settings.discovery_time)
         dispatcher.on_stop.append(self.peers.leave)
         self.running = RunningModel(self, self.peers)
-        self._keeper = None if kind is QUERY_SERVER else WorldKeeper(self.peers)
+        self.keeper = None if kind is QUERY_SERVER else WorldKeeper(self.peers)
         self._reloads = Reloads(self, self.peers, self.running)
         self._model_parameters = ModelParameters(self, self._reloads, self.explain)
         self.add_on_set_parameters_callback(self._keep_the_clock)
@@ -84,7 +85,7 @@ class ModelNode(Node, Generic[Settings_co]):
 
     def world_revision(self) -> int:
         """Return the number of the latest world that this node has, or 0."""
-        return self._keeper.revision if self._keeper else 0
+        return self.keeper.revision if self.keeper else 0
 
     def started(self) -> None:
         """Called once the node's threads run."""
@@ -156,6 +157,10 @@ class ModelNode(Node, Generic[Settings_co]):
         self._clock_feed.poll()
         nanoseconds: int = self.get_clock().now().nanoseconds
         return nanoseconds
+
+    def time_of_arrival(self, system_arrival: int, now: int) -> int:
+        """Return the ROS time at which a polled message came, given what `Dispatcher.polled` says of it."""
+        return min(system_arrival, now) if system_arrival and not self.uses_sim_time else now
 
     def may_warn(self, subject: str, every: float = 10.0) -> bool:
         """True for the first warning on a subject, and then once in `every` seconds."""

@@ -52,6 +52,10 @@ WORDS = Check("text", lambda value: True)
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 
 
+def one_of(*choices: str) -> Check:
+    return Check(f"one of {', '.join(choices)}", lambda value: value in choices)
+
+
 def setting(default: Value, description: str, check: Check | None = None, changeable: bool = False) -> Value:
     """Make the field for one parameter, of the default's type. It is read-only unless it is `changeable`."""
     described = Setting(default, description, check, changeable)

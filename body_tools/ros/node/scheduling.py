@@ -11,13 +11,16 @@ import sys
 # Neither Python nor Ubuntu 24.04's C library wraps this call.
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _SLICE_NANOSECONDS = 100_000
+# How long one thread may keep the interpreter from another. Python's default is 5 ms.
+_SWITCH_INTERVAL = 1e-4
 
 
 def ask_for_short_slices() -> None:
-    """From Linux 6.12, a waking thread then pre-empts those with longer slices.
+    """Ask that of Python and of Linux. From 6.12, a waking thread then pre-empts those with longer slices.
 
     Older kernels ignore it, and a real-time policy that the user chose is left alone.
     """
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     call = _SCHED_SETATTR.get(platform.machine())
     if (
         sys.platform == "linux"

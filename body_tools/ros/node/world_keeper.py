@@ -12,7 +12,12 @@ from body_tools.ros.node_table import QUERY_SERVER
 
 
 class WorldKeeper:
-    """The copies stay serialised, since decoding hundreds of bodies would hold up TF."""
+    """The copies stay serialised, since decoding hundreds of bodies would hold up TF.
+
+    Attributes:
+        revision: The number of the latest world, or 0.
+        latest: The message that came last, if any has.
+    """
 
     def __init__(self, peers: Peers) -> None:
         self._peers = peers
@@ -20,6 +25,7 @@ class WorldKeeper:
         self._copies: dict[str, tuple[WorldVersion, bytes]] = {}
         self._confirmed: dict[str, tuple[int, list[str]]] = {}
         self.revision = 0
+        self.latest: bytes | None = None
         self._receipts = peers.publisher(WorldReceipt, "body_world_receipts", depth=10)
         with peers.changed:
             peers.listeners.append(self._confirm)
@@ -30,6 +36,7 @@ class WorldKeeper:
         version = deserialize_message(message, WorldVersion)
         if version.frame_prefix == self._peers.own.frame_prefix and version.origins:
             self._copies[version.origins[-1]] = version, message
+            self.latest = message
             for taken_over in [author for kept, _ in self._copies.values() for author in kept.origins[:-1]]:
                 self._copies.pop(taken_over, None)
             self.revision = max((kept.revision for kept, _ in self._copies.values()), default=0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import sys
 import threading
 import time
 from dataclasses import fields
@@ -34,9 +33,6 @@ from body_tools.ros.tf.tf_plan import FrameSwitches
 from body_tools.ros.tf.throttle import Throttle
 from body_tools.ros.wire.joint_state_kernel import MeasuredJoints
 from body_tools.ros.wire.tf_codec import pack_transforms
-
-# How long another thread may keep the interpreter from TF. Python's default is 5 ms.
-_SWITCH_INTERVAL = 1e-4
 
 
 class _Running(NamedTuple):
@@ -79,7 +75,6 @@ class StatePublisher(ModelNode[PublisherSettings]):
 
     def started(self) -> None:
         ask_for_short_slices()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
         # The collector runs only in `_look_after`, and only over the few objects made from here on.
         gc.disable()
         gc.freeze()

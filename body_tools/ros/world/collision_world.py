@@ -16,6 +16,7 @@ from body_tools.ros.world.checkers import WorldChecker, checker_for
 from body_tools.ros.world.configured_rules import configured_rules
 from body_tools.ros.world.description import OtherBody, World
 from body_tools.ros.world.floating_pairs import require_no_floating_pairs
+from body_tools.ros.world.followed_world import FollowedWorld
 from body_tools.ros.world.query_frames import QueryFrames
 from body_tools.ros.world.robot_state import StateSource
 from body_tools.ros.world.settings import WorldSettings
@@ -38,7 +39,7 @@ class CollisionWorld:
         states: StateSource,
         frames: QueryFrames,
         body: Body,
-        shared: SharedWorld,
+        shared: SharedWorld | FollowedWorld,
         warn: Callable[[str], object],
     ) -> None:
         self._states, self._frames, self._body, self._shared = states, frames, body, shared
@@ -72,7 +73,7 @@ class CollisionWorld:
 
     def is_whole_soon(self) -> bool:
         """Return whether `current` has all from before a restart. It waits for that only briefly."""
-        return self._shared.is_whole_soon()
+        return isinstance(self._shared, SharedWorld) and self._shared.is_whole_soon()
 
     def prepare(self) -> None:
         """Read the meshes of all that is known so far, and raise BodyToolsError if queries would fail."""
@@ -155,6 +156,7 @@ class CollisionWorld:
                 self._checker_of(new)
             return new
 
+        assert isinstance(self._shared, SharedWorld)
         return self._shared.wait_for_copies(self._shared.change(checked))
 
     def _checker_of(self, world: World, extra_rules: str = "") -> CollisionChecker:

@@ -60,6 +60,10 @@ class QueryFrames:
         """A link or frame that a request names, less the prefix if it has that."""
         return name if name in self._links else name.removeprefix(self._prefix)
 
+    def is_own(self, frame_id: str) -> bool:
+        """Return whether a `frame_id` is one of the body's frames, which need no look-up in TF."""
+        return frame_id.startswith(self._prefix) and frame_id[len(self._prefix) :] in self._links
+
     def own_poses(self, state: RobotState, names: tuple[str, ...]) -> Array:
         """Each of the body's own frames in the world."""
         chosen = self._choose(names)
@@ -87,8 +91,8 @@ class QueryFrames:
         world, outside = self._states.world_frame, self._states.outside
         if frame_id in ("", world):
             return IDENTITY
-        if frame_id.startswith(self._prefix) and (name := frame_id[len(self._prefix) :]) in self._links:
-            T_world_frame: Array = self.own_poses(state, (name,))[0]
+        if self.is_own(frame_id):
+            T_world_frame: Array = self.own_poses(state, (frame_id[len(self._prefix) :],))[0]
             return T_world_frame
         if stamp < 0:
             raise InputError("the stamp is negative")

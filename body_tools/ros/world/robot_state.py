@@ -120,9 +120,7 @@ class StateSource:
         ]
 
     def _update(self, message: bytes, system_arrival: int) -> None:
-        now = self._read_clock()
-        use_system = system_arrival and not self._node.uses_sim_time
-        arrival = min(system_arrival, now) if use_system else now
+        arrival = self._node.time_of_arrival(system_arrival, self._read_clock())
         self._measured.update(message, arrival, arrival)
 
     def _read_clock(self) -> int:

@@ -1,0 +1,1 @@
+"""The node body_tracker, whose commands follow moving targets."""

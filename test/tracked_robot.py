@@ -1,0 +1,116 @@
+"""body_tracker on a `Network`, with a driver that lags in another process."""
+
+import json
+import sys
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+from body_tools_msgs.msg import TrackerStatus
+from geometry_msgs.msg import PoseStamped
+from lagging_driver import READERS
+from ros_network import LATCHED, QUERY, matrix, named, positions_of, stamped_pose
+from sensor_msgs.msg import JointState
+from shared_models import PROJECT
+from std_srvs.srv import SetBool
+
+import body_tools
+
+TRACKER = "body_tracker"
+BODY = body_tools.load(body_tools.DEMO_MODEL)
+LEFT, RIGHT, FEET = "L_WRIST_R", "R_WRIST_R", ["L_ANKLE_R", "R_ANKLE_R"]
+# Not the standard pose, so that a tracker which began there would jump.
+START = BODY.standard_pose + 0.2 * np.isin(BODY.joint_names, ["L_SHOULDER_P", "R_SHOULDER_P"])
+# A loaded machine stalls the driver and the test. A test of one of these rules gives its own value.
+PATIENT = {"max_state_age": 20.0, "target_timeout": 20.0, "max_following_error": 3.0}
+
+
+def shifted(T, *offset):
+    T = np.array(T)
+    T[:3, 3] += offset
+    return T
+
+
+class TrackedRobot:
+    def __init__(self, ros, model=body_tools.DEMO_MODEL, q=START, server=False, driver=True, **parameters):
+        self.ros, self.body, self.start = ros, body_tools.load(model), np.array(q, float)
+        self.parameters = {**PATIENT, "discovery_time": 3.5 if server else 0.0, **parameters}
+        self._kind = parameters.get("command_type", "JointState")
+        self.commands = ros.listen(READERS[self._kind][0], "joint_commands", 2000)
+        self.statuses = ros.listen(TrackerStatus, f"{TRACKER}/status", LATCHED)
+        self._states = ros.listen(JointState, "joint_states", 1)
+        self.server = server and ros.start(QUERY, model, **self.parameters)
+        self.node = ros.start(TRACKER, model, **self.parameters)
+        if driver:
+            self.start_driver()
+
+    def start_driver(self):
+        positions, order = json.dumps(named(self.body, self.start)), self.parameters.get("command_joints", [])
+        script = PROJECT / "test/lagging_driver.py"
+        self.driver = self.ros.run(sys.executable, script, self._kind, positions, *order)
+
+    def ask_to_enable(self, on=True):
+        return self.ros.call(f"{TRACKER}/enable", SetBool, data=on)
+
+    def enable(self):
+        """It waits until the tracker hears the driver, and both the driver and the test would hear it."""
+        self.ros.wait(lambda: self.ros.node.count_publishers("joint_commands") and self._states)
+        self.ros.wait(lambda: self.ros.node.count_subscribers("joint_commands") == 2 and self.statuses)
+        reply = self.ros.wait(lambda: "measured" not in (r := self.ask_to_enable()).message and r, "a state")
+        assert reply.success, reply.message
+        self.status(lambda status: status.state >= TrackerStatus.HOLDING)
+        return reply
+
+    def status(self, condition):
+        """The next status that meets the condition."""
+        self.statuses.clear()
+        try:
+            return self.ros.wait(lambda: next(filter(condition, self.statuses), None), "a status")
+        except AssertionError as error:
+            raise AssertionError(f"{error}\nThe last was {self.statuses[-1:]}") from None
+
+    def stopped(self):
+        """The status once it has stopped. It also checks that no command follows."""
+        status = self.status(lambda status: status.state == TrackerStatus.STOPPED)
+        self.assert_silent()
+        return status
+
+    def assert_silent(self):
+        # The test takes one message of each topic at a turn, so some may still wait in its queue.
+        self.ros.wait(lambda: len(self.commands) == (self.ros.spin(0.1), len(self.commands))[1], "silence")
+        count = len(self.commands)
+        self.ros.spin(0.3)
+        assert len(self.commands) == count
+
+    def measured(self):
+        return self.body.configuration(positions_of(self.ros.wait(lambda: self._states)[-1]))
+
+    def commanded(self):
+        """Every JointState command so far, as poses."""
+        start = named(self.body, self.start)
+        return np.array([self.body.configuration(start | positions_of(each)) for each in self.commands])
+
+    def pose_at_start(self, link):
+        return self.body.frame_pose(link, self.start)
+
+    def measured_pose(self, link):
+        return self.body.frame_pose(link, self.measured(), matrix(self.statuses[-1].root_pose))
+
+    def arrive(self, link, T_world_link, tolerance=0.002):
+        """Waits until the robot itself, and not only the command, has the link there."""
+        self.status(
+            lambda _: np.abs(self.measured_pose(link) - T_world_link)[:3, 3].max() < tolerance,
+        )
+
+    @contextmanager
+    def aiming(self, targets, frame_id=""):
+        """Streams a target for each link. Their values may be changed meanwhile."""
+        with ExitStack() as streams:
+            for link in targets:
+                streams.enter_context(
+                    self.ros.streaming(
+                        PoseStamped,
+                        f"{TRACKER}/targets/{link}",
+                        lambda now, link=link: stamped_pose(targets[link], frame_id, now),
+                    )
+                )
+            yield
