@@ -39,7 +39,9 @@ def run(arguments: argparse.Namespace) -> int:
         options.print_json({**report, "picture": arguments.output})
     else:
         _print_report(body, report, arguments.output)
-    return 0 if ik["success"] and collisions["success"] else 1
+    # A tracker that refuses to begin has named a fault of the model, as a collision does.
+    tracking = report["tracking"]
+    return 0 if ik["success"] and collisions["success"] and tracking["success"] == tracking["enabled"] else 1
 
 
 def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
@@ -67,4 +69,19 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
     else:
         nearest = [f"; the nearest are {a} and {b}, {gap:.3f} m apart" for a, b, gap in collisions["nearest"]]
         print("  none collide", *nearest, sep="")
+    _print_tracking(report["tracking"])
     print(f"\nPicture: {picture}")
+
+
+def _print_tracking(tracking: dict[str, Any]) -> None:
+    links, bases = (" and ".join(tracking[key]) for key in ("links", "bases"))
+    print(f"\nbody_tracker: moving targets for {links}, holding {bases}")
+    if tracking["ignored_pairs"]:
+        print("  ignoring the pairs that touch in the standard pose; `body-tools init` writes rules for them")
+    if not tracking["enabled"]:
+        print(f"  not enabled: {tracking['message']}")
+    elif not tracking["success"]:
+        print(f"  {tracking['message']}")
+    else:
+        moved, error = len(tracking["moved_joints"]), tracking["position_error"]
+        print(f"  tracked for {tracking['seconds']:g} s: {moved} joints moved, median error {error:.0e} m")

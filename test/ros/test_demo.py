@@ -38,8 +38,18 @@ def test_the_soles_rise_in_tf_as_the_waist_sinks(tmp_path, model, pair_count):
     assert len(report["frames"]) == 2 and report["collisions"]["pair_count"] == pair_count
     for sole in report["frames"].values():
         assert sole["after"][2] - sole["before"][2] == pytest.approx(report["ik"]["lowered_by"], abs=1e-5)
+    tracking = report["tracking"]
+    assert tracking["success"] and len(tracking["links"]) == 2 and len(tracking["moved_joints"]) >= 14
+
+
+def test_the_tracker_is_shown_though_links_always_touch(tmp_path):
+    tracking = json.loads(
+        demo(tmp_path, PROJECT / "test/cases/collides-in-every-pose/gimbal.urdf", "--json")
+    )["tracking"]
+    assert tracking["success"] and tracking["ignored_pairs"] and tracking["moved_joints"]
 
 
 def test_a_body_without_feet(tmp_path):
     report = json.loads(demo(tmp_path, saved(tmp_path, "arm.body", ARM), "--json"))
     assert report["ik"]["success"] and report["ik"]["moved_joints"] == ["shoulder"]
+    assert report["tracking"]["success"] and report["tracking"]["moved_joints"] == ["shoulder"]

@@ -32,21 +32,29 @@ class DemoClient(Node):
 
     def call(self, name: str, kind: Any, **fields: Any) -> Any:
         client = self.create_client(kind, name)
-        self._wait(client.service_is_ready, f"the service {name}")
+        self.wait(client.service_is_ready, f"the service {name}")
         answer = client.call_async(kind.Request(**fields))
-        self._wait(answer.done, f"a reply from {name}")
+        self.wait(answer.done, f"a reply from {name}")
         return answer.result()
+
+    def drive(self, state: JointState) -> None:
+        state.header.stamp = self.get_clock().now().to_msg()
+        self._driver.publish(state)
+
+    def spin_for(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            rclpy.spin_once(self, timeout_sec=left)
 
     def drive_and_look_up(self, state: JointState, root: str, frames: list[str]) -> list[Array]:
         """Publishes the joint state until TF shows it, and returns each frame's pose in the root's."""
         since = time.time_ns()
 
         def has_arrived() -> bool:
-            state.header.stamp = self.get_clock().now().to_msg()
-            self._driver.publish(state)
+            self.drive(state)
             return all(self._look_up(root, frame, since) is not None for frame in frames)
 
-        self._wait(has_arrived, f"{', '.join(frames)} in TF")
+        self.wait(has_arrived, f"{', '.join(frames)} in TF")
         return [T for frame in frames if (T := self._look_up(root, frame, since)) is not None]
 
     def _look_up(self, root: str, frame: str, since: int) -> Array | None:
@@ -62,7 +70,7 @@ class DemoClient(Node):
     def _keep(self, message: TFMessage, is_static: bool) -> None:
         self._edges.update({edge.child_frame_id: (edge, is_static) for edge in message.transforms})
 
-    def _wait(self, is_done: Callable[[], bool], what: str) -> None:
+    def wait(self, is_done: Callable[[], bool], what: str) -> None:
         deadline = time.monotonic() + _LONGEST_WAIT
         while not is_done():
             self._check_nodes()

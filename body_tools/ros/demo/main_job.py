@@ -1,4 +1,4 @@
-"""The main job from a client's side: soles in TF, IK, the new pose in TF, and collisions."""
+"""The main job from a client's side: soles in TF, IK, the new pose in TF, collisions and tracking."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.ros.demo.client import DemoClient
+from body_tools.ros.demo.tracking_job import TrackingJob
 from body_tools.ros.node.processes import running_nodes
-from body_tools.ros.node_table import USUAL_NODES
+from body_tools.ros.node_table import TRACKER, USUAL_NODES
 from body_tools.ros.wire.conversions import joint_state_message, transform_of
 
-_PROGRAMS = [kind.name for kind in USUAL_NODES]
+_PROGRAMS = [kind.name for kind in (*USUAL_NODES, TRACKER)]
 # Of the root's height above the soles.
 _CROUCH = 0.1
 # Radians, for each joint of a body with no feet.
@@ -32,9 +33,10 @@ def run_demo(body: Body, model_arguments: list[str]) -> dict[str, Any]:
     """Start the nodes with the ROS arguments that give the model, and return their answers as plain data."""
     if not body.joints:
         raise InputError(f"'{body.name}' has no joint for the demo to move")
+    tracking = TrackingJob(body)
     with (
         tempfile.TemporaryFile() as log,
-        running_nodes(_PROGRAMS, model_arguments, log) as children,
+        running_nodes(_PROGRAMS, [*model_arguments, *tracking.ros_arguments], log) as children,
     ):
 
         def check_nodes() -> None:
@@ -45,7 +47,7 @@ def run_demo(body: Body, model_arguments: list[str]) -> dict[str, Any]:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         client = DemoClient(check_nodes)
         try:
-            return _main_job(client, body)
+            return {**_main_job(client, body), "tracking": tracking.run(client)}
         finally:
             client.destroy_node()
             rclpy.shutdown()
