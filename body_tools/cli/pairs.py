@@ -97,6 +97,11 @@ def _rules_to_paste(checker: CollisionChecker, suggestion: RuleSuggestion) -> li
             lines += [f"  # {title}", *(f"  - disabled_link_group: {_names(pair)}" for pair in pairs)]
     if lines[-1].endswith(":"):
         lines[-1] += " []"
+    if suggestion.rules:
+        lines += [
+            "",
+            "# `body-tools init` writes such rules into a sidecar, with a standard pose that is free.",
+        ]
     if suggestion.never_touched:
         lines += [
             "",

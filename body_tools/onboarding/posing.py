@@ -68,21 +68,22 @@ class Poser:
         Each foot moves outward by `spread`, a fraction of its leg's length. The soles come back with the
         pose, since a round foot meets the floor at another point once it has turned.
         """
-        senses = [self._knee_sense(sole, start, len(soles)) for sole in soles]
-        tries = []
-        # The other joints' limits may leave the soles level only with the knees the other way.
-        for flip in (1, -1):
+        bending = [sole for sole in soles if sole.leg.knee]
+        senses = [self._knee_sense(sole, start, len(soles)) for sole in bending]
+        # The other joints' limits may leave the soles level only with the knees the other way, or straight.
+        for flip in (1, -1, 0):
+            goals = dict(
+                self._knee_goal(s, flip * sense, start) for s, sense in zip(bending, senses, strict=True)
+            )
             q, placed = start, list(soles)
-            knees = [(s, flip * sense) for s, sense in zip(soles, senses, strict=True) if s.leg.knee]
-            goals = dict(self._knee_goal(sole, sense, start) for sole, sense in knees)
             for _ in range(1 if all(sole.up is not None for sole in soles) else 4):
-                q = self._solve_legs(q, placed, goals, spread)
+                q = self._solve_legs(q, placed, goals, spread, is_balancing=len(soles) == 2 and flip != 0)
                 placed = [under_foot(self.skeleton, sole, self.body.fk(q)) for sole in placed]
             stance = self.stance(q, placed)
-            if stance.is_level and stance.is_bent:
-                return q, placed
-            tries.append((not stance.is_level, flip < 0, q, placed))
-        return min(tries, key=lambda each: each[:2])[2:]
+            is_alike = len(soles) != 2 or len({bend > 0 for bend in stance.bends}) < 2
+            if stance.is_level and stance.is_bent and is_alike:
+                break
+        return q, placed
 
     def hang_arm(self, start: Array, arm: Sequence[int], side: int, outward: float) -> Array:
         """Let an arm hang `outward` radians from the vertical, with its elbow a little bent.
@@ -146,14 +147,13 @@ class Poser:
         return knee.slot, knee.straight + sense * max(wanted, sense * (start[knee.slot] - knee.straight))
 
     def _solve_legs(
-        self, start: Array, soles: Sequence[Sole], knees: dict[int, float], spread: float
+        self, start: Array, soles: Sequence[Sole], knees: dict[int, float], spread: float, is_balancing: bool
     ) -> Array:
         skeleton, length = self.skeleton, soles[0].leg.length
         T_rest = skeleton.T_world_links
         places = np.array([self._place_of(sole) for sole in soles])
         places += spread * length * np.outer(np.sign((places - places.mean(axis=0)) @ self.left), self.left)
         toes = [T_rest[sole.link, :3, :3].T @ self.forward for sole in soles]
-        is_balancing = len(soles) == 2 and self.body.mass > 0
         # A sole link may be at the heel, and the weight belongs over the middle of the foot.
         middles = [
             under_foot(skeleton, sole._replace(marker=None), T_rest)
@@ -167,7 +167,7 @@ class Poser:
             found = [*_MUST * (centers[:, 2] - centers[:, 2].mean()) / length]
             found += [*3 * (centers - places) @ self.left / length]
             ahead = centers - places
-            if is_balancing:
+            if is_balancing and self.body.mass > 0:
                 ahead = np.array([middle.center_at(T) for middle in middles]) - self.body.center_of_mass(q)
             found += [*_SHOULD * ahead @ self.forward / length]
             for sole, toe in zip(soles, toes, strict=True):

@@ -151,6 +151,9 @@ class Study:
             # The arms have moved the centre of mass.
             q, soles = stand_clear(poser, q, soles, checker)
         self.soles = soles
+        if must_stand and not poser.stance(q, soles).is_bent:
+            legs = listed(body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee)
+            text = f"within the legs' limits, no pose was found with level soles and these knees bent: {legs}"self.findings.append(Finding("model", "fault", text))
         return rounded(body, q)
 
     def _start(self) -> tuple[Array, set[str]]:
@@ -176,4 +179,8 @@ class Study:
         # A stick figure has no support polygon and cannot shift its weight, so no other pose would be better.
         has_shapes = any(link.visual_shapes or link.collision_shapes for link in self.body.links)
         is_sketch = all(sole.marker is not None and len(sole.leg.parts) < 5 for sole in self.soles)
-        return is_sketch and not has_shapes and stance.is_level
+        if has_shapes or not (is_sketch and stance.is_level):
+            return False
+        text = "the legs stay as they are: they have no shapes and few joints, and stand on their sole links"
+        self.findings.append(Finding("pose", "kept", text))
+        return True
