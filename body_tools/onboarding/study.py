@@ -153,7 +153,8 @@ class Study:
         self.soles = soles
         if must_stand and not poser.stance(q, soles).is_bent:
             legs = listed(body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee)
-            text = f"within the legs' limits, no pose was found with level soles and these knees bent: {legs}"self.findings.append(Finding("model", "fault", text))
+            text = f"within the legs' limits, no pose was found with level soles and these knees bent: {legs}"
+            self.findings.append(Finding("model", "fault", text))
         return rounded(body, q)
 
     def _start(self) -> tuple[Array, set[str]]:
