@@ -107,11 +107,9 @@ def _answer(arguments: argparse.Namespace) -> int:
         raise InputError("the options on what is checked need --avoid-collisions")
     body = load_model(arguments) if checker is None else checker.body
     seed = chosen_pose(body, arguments)
-    root = None if arguments.root is None else parse_pose(arguments.root, "--root")
+    root = chosen_root(arguments)
     has_targets = any(getattr(arguments, name) not in (None, []) for name in _TARGETS)
     if ik_balance.is_asked(arguments, has_targets):
-    root = chosen_root(arguments)
-    if ik_balance.is_asked(arguments):
         for name in _FOR_TARGETS:
             if getattr(arguments, name) not in (None, []):
                 raise InputError(f"--{name.replace('_', '-')} does not go with a balance request")
