@@ -14,6 +14,11 @@ from body_tools.model.body import Body
 
 # A hint or a limit nearer to straight than this says nothing about the side.
 _CLEARLY_BENT = 0.1
+# Where a knee is set off from the line of hip and ankle, a stretched leg is up to this far from straight.
+_STRETCHED = 0.4
+# A knee does not bend to a side with less room than this, if the other side has more.
+_USEFUL_BEND = 0.8
+_PARALLEL = math.cos(math.radians(20))
 
 
 def mark_knees(
@@ -23,9 +28,10 @@ def mark_knees(
     ranges: Sequence[JointRange],
     rods: Collection[int],
 ) -> None:
-    """Set `straight` and `bend`. `links` carry the joints that move; `ends` has points in links' frames.
+    """Set `straight`, `bend` and `overstretch` in `ranges`.
 
-    `rods` are the links of loops that run beside a limb, and are no limbs themselves.
+    `links` carry the joints that move, and `ends` has points in links' frames. `rods` are the links of loops
+    that run beside a limb, and are no limbs themselves.
     """
     q = body.standard_pose
     T_root_links = body.fk(q, np.eye(4))
@@ -52,7 +58,8 @@ def mark_knees(
             ranges[slot].straight = q[slot] - bent
             # A positive turn swings the lower segment along axis x lower, and so the knee the other way.
             forward = -(body.T_world_root[:3, :3] @ np.cross(axes[index], lower))[0]
-            ranges[slot].bend = _side(ranges[slot], bent, forward)
+            ranges[slot].bend = _side(ranges[slot], bent, q[slot] != knee.initial, forward)
+            ranges[slot].overstretch = _overstretch(ranges[slot], knee.initial)
 
 
 def _limbs(body: Body, rods: Collection[int]) -> list[int]:
@@ -77,27 +84,52 @@ def find_knee(points: Array, axes: Array) -> tuple[int, Array, Array] | None:
     shorter, longer = sorted(lever[index] for lever in levers)
     if shorter <= 0.25 * longer + 1e-9:
         return None
-    segments = []
-    for order, lever in ((range(index - 1, -1, -1), levers[0]), (range(index + 1, len(points)), levers[1])):
-        for other in order:
-            offset = points[other] - points[index]
-            offset -= (offset @ axes[index]) * axes[index]
-            span = np.linalg.norm(offset)
-            # A joint that only twists the segment does not end it.
-            twists = other < len(axes) and abs(axes[other] @ offset) > 0.7 * span
-            if span > 0.3 * lever[index] and not twists:
-                break
-        segments.append(offset)
-    return index, -segments[0], segments[1]
+    to_hip = _segment(points, axes, index, range(index - 1, -1, -1), levers[0][index])
+    return index, -to_hip, _segment(points, axes, index, range(index + 1, len(points)), levers[1][index])
 
 
-def _side(limits: JointRange, bent: float, forward: float) -> int:
-    """Return the sign of a knee's proper bend.
+def _segment(points: Array, axes: Array, knee: int, order: range, lever: float) -> Array:
+    """Return the way from the knee to the hip or the ankle, as seen along the knee's axis."""
+    offsets = points - points[knee]
+    offsets -= np.outer(offsets @ axes[knee], axes[knee])
+    spans = np.linalg.norm(offsets, axis=1)
+    for end in order:
+        # A joint that only twists the segment does not end it.
+        twists = end < len(axes) and abs(axes[end] @ offsets[end]) > 0.7 * spans[end]
+        if spans[end] > 0.3 * lever and not twists:
+            break
+    segment: Array = offsets[end]
+    if end == len(axes):
+        return segment
+    # A joint's origin may lie anywhere along its axis, which matters unless that is parallel to the knee's.
+    near = [i for i in order if i < len(axes) and np.linalg.norm(offsets[i] - segment) < 0.6 * spans[end]]
+    for other in near:
+        if abs(axes[other] @ axes[knee]) > _PARALLEL:
+            return np.array(offsets[other])
+    # With no such joint, the end is the point of its axis that is nearest to the axes around it.
+    rates, gaps = np.cross(axes[near], axes[end]), np.cross(axes[near], points[near] - points[end])
+    slide = axes[end] * (rates * gaps).sum() / max((rates * rates).sum(), 0.1)
+    return np.array(segment + slide - (slide @ axes[knee]) * axes[knee])
+
+
+def _side(limits: JointRange, bent: float, is_posed: bool, forward: float) -> int:
+    """Return the sign of a knee's proper bend. `is_posed` says that the standard pose gives the knee a value.
 
     The standard pose decides it, or else the side with more room, or else the one with the knee in front.
     """
     above, below = limits.upper - limits.straight, limits.straight - limits.lower
-    room = min(above, math.pi) - min(below, math.pi)
-    if abs(bent) > _CLEARLY_BENT and (above if bent > 0 else below) > _CLEARLY_BENT:
+    own, other = (above, below) if bent > 0 else (below, above)
+    if abs(bent) > (_CLEARLY_BENT if is_posed else _STRETCHED) and own > min(other, _USEFUL_BEND):
         return 1 if bent > 0 else -1
-    return 1 if (room if abs(room) > _CLEARLY_BENT else forward) >= 0 else -1
+    room = min(above, math.pi) - min(below, math.pi)
+    # Limits that are even about 0 say nothing, even if they are not so about the straight value.
+    is_uneven = abs(room) > _CLEARLY_BENT and not abs(limits.upper + limits.lower) <= _CLEARLY_BENT
+    return 1 if (room if is_uneven else forward) >= 0 else -1
+
+
+def _overstretch(limits: JointRange, initial: float) -> float:
+    """Return how far past straight the knee's stop is, or else its initial value, if that is not far."""
+    for value in (limits.lower if limits.bend > 0 else limits.upper, initial):
+        if (behind := limits.bend * (limits.straight - value)) < _STRETCHED:
+            return max(behind, 0.0)
+    return 0.0

@@ -33,6 +33,7 @@ ctypedef struct JointRange:
     bint in_loop  # of those that the search keeps closed
     double straight  # a knee's value when it is straight
     int bend  # the sign of a knee's proper bend; 0 for other joints
+    double overstretch  # how far the other way a knee still counts as stretched, and not as bent
 
 
 # A frame with a goal: a target, or a base other than the anchor.

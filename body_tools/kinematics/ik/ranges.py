@@ -31,6 +31,7 @@ class JointRange:
     in_loop: bool = False
     straight: float = 0.0
     bend: int = 0
+    overstretch: float = 0.0
 
 
 def joint_ranges(body: Body, soft_limits: bool = False) -> list[JointRange]:

@@ -80,10 +80,13 @@ cdef inline bint attempt(Workspace* work, bint is_restart) noexcept nogil:
     return work.met
 
 
-cdef inline bint guard_knees(Workspace* work) noexcept nogil:
-    """Keep each knee on its side, and bend a straight one the proper way. Returns whether one was."""
+cdef inline bint guard_knees(Workspace* work, bint flips) noexcept nogil:
+    """Keep each knee on its side, and bend a straight one the proper way. Returns whether one was.
+
+    With `flips`, an overstretched knee counts as straight.
+    """
     cdef const JointRange* knee
-    cdef double value, straight, bend = -1
+    cdef double value, straight, behind, bend = -1
     cdef int variable
     for variable in range(work.problem.variable_count):
         knee, value = range_of(work, variable), work.values[variable]
@@ -91,16 +94,33 @@ cdef inline bint guard_knees(Workspace* work) noexcept nogil:
             continue
         straight = work.straight[variable] = nearest_turn(knee.straight, value, -INFINITY, INFINITY)
         work.side[variable] = 1 if value > straight else -1
-        if fabs(value - straight) < 0.035:
+        behind = knee.bend * (straight - value)
+        if -0.035 < behind < 0.035 + flips * knee.overstretch:
             if bend < 0:
                 # A limb shortens with the square of its bend, so this bend is about the size of the error.
                 bend = min(0.4, 1.5 * sqrt(sqrt(evaluate(work, work.values, work.error))))
                 if work.met:
                     return False
             work.side[variable] = knee.bend
-            value = straight + knee.bend * max(bend, knee.bend * (value - straight))
+            value = straight + knee.bend * max(bend, fabs(behind))
             work.values[variable] = clamp(value, work.lower[variable], work.upper[variable])
     return bend >= 0
+
+
+cdef inline bint needs_flip(const Workspace* work, bint solved) noexcept nogil:
+    """Return whether an attempt from an overstretched knee failed, or bent that knee farther the wrong way."""
+    cdef const JointRange* knee
+    cdef double before, after
+    cdef int variable
+    for variable in range(work.problem.variable_count):
+        knee = range_of(work, variable)
+        if knee.overstretch and work.side[variable] == -knee.bend:
+            before = knee.bend * (work.straight[variable] - work.start[variable])
+            after = knee.bend * (work.straight[variable] - work.values[variable])
+            if before < knee.overstretch + 0.035:
+                if not solved or after > min(before + 0.01, max(before, knee.overstretch + 0.02)):
+                    return True
+    return False
 
 
 cdef inline bint follow_seed(Workspace* work) noexcept nogil:
@@ -108,7 +128,12 @@ cdef inline bint follow_seed(Workspace* work) noexcept nogil:
     cdef double moved = 0, step, nudged
     cdef int variable
     copy_values(work, work.start, work.values)
-    cdef bint was_hindered = guard_knees(work), solved = attempt(work, False)
+    cdef bint was_hindered = guard_knees(work, False), solved = attempt(work, False)
+    if not work.stopped and needs_flip(work, solved):
+        # The limb must first lengthen to get through straight, so no descent leads there.
+        copy_values(work, work.start, work.values)
+        guard_knees(work, True)
+        was_hindered, solved = True, attempt(work, False) or solved
     for variable in range(work.problem.variable_count):
         if work.side[variable] and fabs(work.values[variable] - work.straight[variable]) < 0.05:
             was_hindered = True
