@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from body_tools.cli.checker_options import add_checker, chosen_checker, read_text
+from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
 from body_tools.cli.poses import add_root, chosen_root, parse_pose
 from body_tools.collision import CollisionChecker, Contact, Proximity, UncheckedContactWarning
 from body_tools.errors import InputError
+from body_tools.files import read_text
 from body_tools.geometry.transforms import Array, finite_array
 from body_tools.model.body import Body
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from body_tools.collision.kernels.contact_kernel import ContactFinder, distance_gradients
 from body_tools.collision.kernels.motion_kernel import first_contact
 from body_tools.collision.kernels.pair_kernel import PairTable
+from body_tools.collision.kernels.path_kernel import path_contacts
 from body_tools.collision.members import ROBOT, Attachment, Member, Thing, as_body, qualified, seen_as_solid
 from body_tools.collision.pairing import Override, Pairing, Part
 from body_tools.collision.results import Contact, MotionContact, Proximity
@@ -343,6 +344,27 @@ class CollisionChecker:
         )
         return None if found is None else MotionContact._make(found)
 
+    def path_collisions(
+        self, q: ArrayLike, T_world_root: ArrayLike | None = None, tolerance: float = 1e-4
+    ) -> list[tuple[int, MotionContact]]:
+        """Check N poses and the motions between them, which are as for `motion_collision`.
+
+        This is much faster than checking each motion on its own, and it finds every pair that touches.
+
+        Args:
+            q: N poses, of shape (N, joints).
+            T_world_root: One root pose for all of them, or N.
+            tolerance: A miss by less than this many metres may be reported as a contact. It must be at least
+                1e-6.
+
+        Returns:
+            For each pose in order, its index with each pair that touches in it or on the way to the next.
+            The fraction says where on that way the pair first touches, and is 0 in the pose itself.
+        """
+        limit, poses = _at_least(tolerance, "tolerance", _SMALLEST_TOLERANCE), self._many_poses(q)
+        found = path_contacts(self._table(), poses, T_world_root, self._T_world_others, limit)
+        return [(index, MotionContact._make(contact)) for index, *contact in found]
+
     def batch_collides(
         self, q: ArrayLike, T_world_root: ArrayLike | None = None, threads: int | None = None
     ) -> NDArray[np.bool_]:
@@ -633,6 +655,12 @@ class CollisionChecker:
         checker._pairing = pairing
         return checker
 
+    def _many_poses(self, q: ArrayLike) -> Array:
+        poses = self.body.kinematic_tree.check(q)
+        if poses.ndim != 2:
+            raise InputError(f"q must be N poses, of shape (N, {len(poses)}), not {poses.shape}")
+        return poses
+
     def _batch(
         self,
         q: ArrayLike,
@@ -641,9 +669,7 @@ class CollisionChecker:
         row_shape: tuple[int, ...],
         dtype: type,
     ) -> NDArray[Any]:
-        poses = self.body.kinematic_tree.check(q)
-        if poses.ndim != 2:
-            raise InputError(f"q must be N poses, of shape (N, {len(poses)}), not {poses.shape}")
+        poses = self._many_poses(q)
         if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
             raise InputError(f"threads must be a whole number from 1, not {threads!r}")
         out: NDArray[Any] = np.zeros((len(poses), *row_shape), dtype=dtype)

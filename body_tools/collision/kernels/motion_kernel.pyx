@@ -7,14 +7,14 @@ earlier half goes first, so the first contact that is found is the first of the 
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
-from body_tools._native.arguments cimport load_vector, matrix_of
 from body_tools._native.arrays cimport allocate, doubles_of
 from body_tools._native.clock cimport now
-from body_tools._native.joint cimport REVOLUTE, Joint, place_joint, set_joint_geometry
-from body_tools._native.pose cimport Pose, compose, identity_pose, invert, origin_of, set_column
-from body_tools._native.vector cimport Vector, length, minus, plus_scaled
+from body_tools._native.joint cimport REVOLUTE, place_joint, set_joint_geometry
+from body_tools._native.pose cimport Pose, compose, identity_pose, invert, origin_of, rotate_back, set_column
+from body_tools._native.rotation cimport rotation_vector_between
+from body_tools._native.vector cimport Vector, length, minus, plus_scaled, unit
 from body_tools.collision.kernels.pair_kernel cimport PairTable
 from body_tools.collision.kernels.sweep cimport Mobility, add_joint, add_rotation, bound_at, stay_apart, stray
 from body_tools.collision.kernels.workspace cimport (
@@ -26,7 +26,6 @@ from body_tools.geometry.proximity.obb_tree cimport Tree
 from body_tools.geometry.proximity.patch_search cimport get_patch, larger_side, patch_reach
 
 from body_tools.errors import InputError, TimeLimitError
-from body_tools.geometry.transforms import axis_angle_from_rotation
 
 cdef enum:
     MOST_STEPS = 1000000
@@ -36,58 +35,6 @@ cdef enum:
 
 # A patch is split, and not the span, while it is large beside these multiples of its travel and its margin.
 cdef double TRAVEL_WEIGHT = 0.2, MARGIN_WEIGHT = 10
-
-
-cdef enum Finding:
-    FREE
-    CONTACT
-    TOO_MANY_STEPS
-    OUT_OF_TIME
-    OUT_OF_RANGE
-    OUT_OF_MEMORY
-
-
-ctypedef struct Motion:
-    const double* q_start
-    const double* q_end
-    double* q
-    int joint_count
-    Pose root_start
-    Joint root_rotation  # about the root's origin
-    double root_angle
-    Vector root_shift
-
-
-# Two links are watched from their common ancestor, since what is above that moves them as one.
-ctypedef struct PairMobility:
-    Mobility sides[2]
-    double speed  # the most by which their distance can change over the whole motion
-    int ancestor
-
-
-ctypedef struct Item:
-    Vector direction
-    int pair
-    int patches[2]
-
-
-# The links at one fraction of the motion.
-ctypedef struct Moment:
-    Workspace workspace
-    double fraction
-
-
-ctypedef struct Search:
-    const Motion* motion
-    const PairMobility* mobilities
-    double tolerance
-    double deadline
-    Item* items  # a stack, on which each span's list follows that of the span around it
-    Py_ssize_t item_count
-    Py_ssize_t item_capacity
-    int steps
-    int pair
-    double fraction
 
 
 # One pair of links through one span.
@@ -133,18 +80,14 @@ def first_contact(
     return None if finding == FREE else (*table.pair_names(search.pair), search.fraction)
 
 
-cdef int describe_root_motion(Motion* motion, Pose start, Pose end) except -1:
+cdef void describe_root_motion(Motion* motion, Pose start, Pose end) noexcept nogil:
     cdef Pose identity = identity_pose()
-    cdef Vector axis = Vector(0, 0, 1)
-    motion.root_start, motion.root_angle = start, 0
+    cdef Vector rotation = rotate_back(&start, rotation_vector_between(&start, &end))
+    cdef Vector axis = unit(rotation) if length(rotation) else Vector(0, 0, 1)
+    motion.root_start, motion.root_angle = start, length(rotation)
     motion.root_shift = minus(origin_of(&end), origin_of(&start))
-    if memcmp(&start, &end, sizeof(Pose)):
-        R_start_end = matrix_of(&start)[:3, :3].T @ matrix_of(&end)[:3, :3]
-        direction, motion.root_angle = axis_angle_from_rotation(R_start_end)
-        axis = load_vector(direction)
     motion.root_rotation.kind = REVOLUTE
     set_joint_geometry(&motion.root_rotation, &identity, axis)
-    return 0
 
 
 cdef void arrange_at(Moment* moment, const Motion* motion, double fraction) noexcept nogil:
@@ -197,22 +140,19 @@ cdef void find_mobility(
 cdef Finding search_motion(Search* search, Moment* first, PairMobility* mobilities) noexcept nogil:
     cdef const Workspace* workspace = &first.workspace
     cdef Moment last
-    cdef Item item
     cdef Finding finding = FREE
+    cdef int pair
     arrange_at(first, search.motion, 0)
     # The sweeps watch surfaces, so they would miss a shape that starts inside another.
     if find_colliding(&first.workspace, 1):
         search.pair = workspace.candidates[0].pair
         return CONTACT
-    item.direction = Vector(1, 0, 0)
-    for item.pair in range(workspace.pair_count):
-        find_mobility(workspace, search.motion, item.pair, &mobilities[item.pair])
-        if not mobilities[item.pair].speed < INFINITY:
+    for pair in range(workspace.pair_count):
+        find_mobility(workspace, search.motion, pair, &mobilities[pair])
+        if not mobilities[pair].speed < INFINITY:
             return TOO_MANY_STEPS
-        item.patches[0] = workspace.solids[workspace.pairs[item.pair].first].tree.nodes.children[0]
-        item.patches[1] = workspace.solids[workspace.pairs[item.pair].second].tree.nodes.children[0]
         # A pair that moves as one stays as far apart as it starts, however little that is.
-        if mobilities[item.pair].speed and not push(search, &item):
+        if mobilities[pair].speed and not push_pair(search, workspace, pair):
             return OUT_OF_MEMORY
     if not open_moment(&last, first):
         return OUT_OF_MEMORY
@@ -220,6 +160,15 @@ cdef Finding search_motion(Search* search, Moment* first, PairMobility* mobiliti
     finding = search_span(search, first, &last, 0, 0) if last.workspace.in_range else OUT_OF_RANGE
     free(last.workspace.T_world_links)
     return finding
+
+
+cdef bint push_pair(Search* search, const Workspace* workspace, int pair) noexcept nogil:
+    """Push the two patches that hold the whole of both links. Returns False if memory runs out."""
+    cdef Item item
+    item.direction, item.pair = Vector(1, 0, 0), pair
+    item.patches[0] = workspace.solids[workspace.pairs[pair].first].tree.nodes.children[0]
+    item.patches[1] = workspace.solids[workspace.pairs[pair].second].tree.nodes.children[0]
+    return push(search, &item)
 
 
 cdef bint push(Search* search, const Item* item) noexcept nogil:

@@ -25,3 +25,4 @@ cdef class PairTable:
 
 
 cdef object as_array(Vector point)
+cdef Pose orthonormalised(const Pose* pose) noexcept nogil

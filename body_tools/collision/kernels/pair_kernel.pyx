@@ -220,7 +220,7 @@ cdef int load_trees(list sets, const int* is_used) except -1:
     return 0
 
 
-cdef inline Pose orthonormalised(const Pose* pose) noexcept nogil:
+cdef Pose orthonormalised(const Pose* pose) noexcept nogil:
     """Take out the rounding of a rotation given in single precision, which would show as a gap."""
     cdef Pose result = pose[0]
     cdef Vector row, other
