@@ -70,10 +70,9 @@ def get_support(model: ServedModel, request: GetSupport.Request, reply: GetSuppo
 
 
 def _balance(model: ServedModel) -> tuple[Balance, str]:
-    """Return the balance and a warning. A node that withholds its copy of the world does not stop it."""
-    doubt = "a mass that was held before this node started is not known yet, and is left out"
-    warning = "" if model.world.is_whole_soon() else doubt
-    return model.balance(), warning
+    """Return the balance and a warning."""
+    doubt = model.doubt_about_mass()
+    return model.balance(), doubt
 
 
 def _feet(

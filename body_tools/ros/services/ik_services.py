@@ -25,7 +25,7 @@ from body_tools.ros.wire.conversions import (
     transform_of,
 )
 from body_tools.ros.world.budget import Budget
-from body_tools.ros.world.robot_state import RobotState
+from body_tools.ros.world.robot_state import RobotState, with_given
 from body_tools.ros.world.served_model import ServedModel
 
 IKRequest: TypeAlias = "SolveIK.Request | SolveIKPath.Request"
@@ -40,9 +40,9 @@ def solve_ik(model: ServedModel, request: SolveIK.Request, reply: SolveIK.Respon
     goals = (
         [request, *request.more_targets] if request.link or not request.more_targets else request.more_targets
     )
-    solver = _solver(model, request, goals)
+    solver, doubt = _solver(model, request, goals)
     Ts_frame_target = [_target(goal.target.pose, goal, solver, "the target") for goal in goals]
-    state, options = seed_and_options(model, request, solver.required_joints)
+    state, options = _seed_and_ik_options(model, request, solver)
     Ts_world_frame = [_frame(model, state, goal.target.header) for goal in goals]
     targets = [
         T if T_world_frame is IDENTITY else T_world_frame @ T
@@ -56,15 +56,16 @@ def solve_ik(model: ServedModel, request: SolveIK.Request, reply: SolveIK.Respon
     result = solver.solve(target, state.q, state.T_world_root, **limits, **options)
     fill_answer(reply, state, result, Ts_world_frame[0])
     _blame_the_budget(reply, budget)
+    reply.message = "; ".join(filter(None, [reply.message, doubt]))
 
 
 def solve_ik_path(model: ServedModel, request: SolveIKPath.Request, reply: SolveIKPath.Response) -> None:
-    solver = _solver(model, request, [request])
+    solver, doubt = _solver(model, request, [request])
     poses = request.targets.poses
     if not poses:
         raise InputError("targets.poses is empty")
     Ts_frame_target = [_target(pose, request, solver, f"target {index}") for index, pose in enumerate(poses)]
-    state, options = seed_and_options(model, request, solver.required_joints)
+    state, options = _seed_and_ik_options(model, request, solver)
     T_world_frame = _frame(model, state, request.targets.header)
     targets = T_world_frame @ Ts_frame_target
     budget = model.budget()
@@ -73,6 +74,7 @@ def solve_ik_path(model: ServedModel, request: SolveIKPath.Request, reply: Solve
     )
     reply.success, reply.message, reply.reason = path.success, path.message, str(path.reason)
     _blame_the_budget(reply, budget)
+    reply.message = "; ".join(filter(None, [reply.message, doubt]))
     reply.solutions = [joint_state_message(model.body, q, 0) for q in path.q]
     reply.root_poses = [pose_message(T) for T in inverse(T_world_frame) @ path.T_world_root]
     reply.position_error = max(result.position_error for result in path.results)
@@ -113,6 +115,19 @@ def fill_answer(
     state.report(reply)
 
 
+def _seed_and_ik_options(
+    model: ServedModel, request: IKRequest, solver: IKSolver
+) -> tuple[RobotState, dict[str, Any]]:
+    center = list(request.center_of_mass)
+    joints = solver.required_joints_with_mass if center else solver.required_joints
+    state, options = seed_and_options(model, request, joints)
+    if center:
+        options["center_of_mass"] = center
+    if request.use_rest_pose or request.rest_pose.name or request.rest_pose.position:
+        options["rest_pose"] = with_given(model.body, state.q, request.rest_pose)
+    return state, options
+
+
 def _blame_the_budget(reply: SolveIK.Response | SolveIKPath.Response, budget: Budget) -> None:
     """A search that was cut short has not shown that there is no answer, whatever its last reason was."""
     if not reply.success and not budget.left:
@@ -124,10 +139,12 @@ def _fill_colliding(reply: MoveReply | SolveIKPath.Response, result: IKResult | 
         reply.colliding = [LinkPair(first=pair[0], second=pair[1])]
 
 
-def _solver(model: ServedModel, request: IKRequest, goals: Sequence[Goal]) -> IKSolver:
+def _solver(model: ServedModel, request: IKRequest, goals: Sequence[Goal]) -> tuple[IKSolver, str]:
+    """Return the solver and a warning."""
+    doubt = model.doubt_about_mass() if request.center_of_mass else ""
     own_name = model.frames.own_name
     weighted = any(goal.weights for goal in goals)
-    return model.solver(
+    solver = model.solver(
         tuple(own_name(goal.link) for goal in goals),
         tuple(map(own_name, request.bases)) or None,
         joints=tuple(request.joints) or None,
@@ -135,7 +152,10 @@ def _solver(model: ServedModel, request: IKRequest, goals: Sequence[Goal]) -> IK
         position_only=tuple(goal.position_only for goal in goals),
         weights=tuple(_six_weights(goal.weights) for goal in goals) if weighted else None,
         method=request.method or "lm",
+        soft_limits=request.soft_limits,
+        checker=model.holding() if request.center_of_mass else None,
     )
+    return solver, doubt
 
 
 def _six_weights(weights: Sequence[float]) -> tuple[float, ...]:

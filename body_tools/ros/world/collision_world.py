@@ -84,6 +84,7 @@ class CollisionWorld:
         """Name the links with nothing to check, and those that the rules name in vain."""
         world = self._shared.current
         self._warn_once("links", "; ".join(self._checker_of(world).warnings))
+        self._warn_once("srdf", "; ".join(self._rules.warnings))
         absent = ", ".join(f"'{name}'" for name in self._rules.other_links if not world.owner(name))
         text = f"parameter collision_rules names {absent}, which has no effect until such a body is added"
         self._warn_once("rules", text if absent else "")

@@ -33,7 +33,8 @@ class ServedModel:
         self._time_limit = time_limit
         # Setting a solver up costs far more than a solve.
         self.solver = lru_cache(_MOST_CACHED_SOLVERS)(partial(IKSolver, self.body))
-        self._balance = lru_cache(1)(self._make_balance)
+        self._balance = lru_cache(1)(partial(Balance, self.body))
+        self._holding = lru_cache(1)(self._make_holding)
 
     def budget(self) -> Budget:
         """Start a request's time. Do so after the waits that happen only once, for meshes and for TF."""
@@ -41,11 +42,19 @@ class ServedModel:
 
     def balance(self) -> Balance:
         """Return the balance of the robot with what it holds now. Raises IKError for a body with no feet."""
-        return self._balance(tuple(self.world.current.held.items()))
+        return self._balance(self.holding())
 
-    def _make_balance(self, held: tuple[tuple[str, OtherBody], ...]) -> Balance:
-        if not held:
-            return Balance(self.body)
+    def holding(self) -> CollisionChecker:
+        """Return a checker with no pairs that knows what the robot holds now, and so its mass."""
+        return self._holding(tuple(self.world.current.held.items()))
+
+    def doubt_about_mass(self) -> str:
+        """Return a warning if a node withholds its copy of the world, which does not stop a query of mass."""
+        if self.world.is_whole_soon():
+            return ""
+        return "a mass that was held before this node started is not known yet, and is left out"
+
+    def _make_holding(self, held: tuple[tuple[str, OtherBody], ...]) -> CollisionChecker:
         # Not the checker of the queries, which needs the rules to hold and every other body to be usable.
         robot = WorldChecker.of_robot(CollisionChecker(self.body, collision_detection=False))
-        return Balance(self.body, checker_for(World(dict(held)), robot).checker)
+        return checker_for(World(dict(held)), robot).checker

@@ -25,7 +25,9 @@ class WorldSettings(StateSettings):
         "", "The TF frame of the world; empty for the model's own. Takes no prefix.", FRAME
     )
     tf_timeout: float = setting(0.2, "Seconds that a query waits for a transform.", NOT_NEGATIVE)
-    collision_rules: str = setting("", "YAML list of collision rules, applied after the file's.")
+    collision_rules: str = setting(
+        "", "Collision rules after the model's: a YAML list, or @FILE or @FILE.srdf."
+    )
     collision_from_visual: list[str] = setting(
         [], "Links, or [all], that collide with their visual shapes if they have no others.", NAMES
     )
