@@ -147,6 +147,7 @@ def test_it_keeps_to_the_clock_of_a_simulation(ros):
     ("given", "cause"),
     [
         ({"command_topic": "joint_states"}, "pass for measurements"),
+        ({"command_topic": "{robot}/commands"}, "no topic name"),
         ({"command_type": "Float64MultiArray"}, "'command_joints' must list"),
         ({"command_type": "Twist"}, "one of JointState"),
         ({"tracked_links": ["L_WRIST"]}, "L_WRIST_"),

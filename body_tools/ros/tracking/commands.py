@@ -32,9 +32,9 @@ class CommandPublisher:
         settings = node.settings
         try:
             validate_topic_name(settings.command_topic)
-        except InvalidTopicNameException as error:
+            self.topic: str = node.resolve_topic_name(settings.command_topic)
+        except (InvalidTopicNameException, RuntimeError) as error:
             raise InputError(f"parameter 'command_topic' is no topic name: {error}") from None
-        self.topic: str = node.resolve_topic_name(settings.command_topic)
         if self.topic == node.resolve_topic_name("joint_states") or self.topic.endswith("/joint_states"):
             raise InputError(
                 f"the commands cannot go to {self.topic}, where they would pass for measurements; "

@@ -47,9 +47,9 @@ class Motion:
         rest_pose = states.current(body).q if settings.rest_pose == "measured" else None
         self._tracker = tracker = model.new_tracker(bases, checker, rest_pose)
         self._slots = np.array([body.joint_index(name) for name in model.joints], np.intp)
-        self._read_stance()
         # Last, since what comes before can take long enough for the robot to move.
         self._command = self._measured = states.current(body)
+        self._read_stance()
         states.require(self._measured, self._needed, always=True)
         if tracker.keeps_balance and not states.world_frame:
             # Balance needs to know which way is up, and the root may lean.
@@ -165,7 +165,9 @@ class Motion:
         model, tracker = self.model, self._tracker
         self._needed = {*model.joints, *tracker.required_joints}
         self._on_bases = {link for link in model.links if self._is_on(link, tracker.bases)}
-        others = set(tracker.required_joints).difference(tracker.movable_joints, model.joints)
+        # The passive joints of a loop are seldom measured, and the tracker has worked them out.
+        unmeasured = set(self._measured.assumed).intersection(model.body.passive_joint_names)
+        others = set(tracker.required_joints).difference(tracker.movable_joints, model.joints, unmeasured)
         self._other_slots = np.array([model.body.joint_index(name) for name in others], np.intp)
 
     def _live_targets(self) -> dict[str, Target]:
@@ -176,7 +178,9 @@ class Motion:
         changes = np.abs((self._measured.q - self._command.q) / self.model.units)[self._other_slots]
         is_due = abs(now - self._last_followed) >= _NANOSECONDS_BETWEEN_FOLLOWS
         if is_due and changes.max(initial=0.0) > _LEAST_FOLLOWED_CHANGE:
-            self._tracker.follow(self._measured.q)
+            q = self._tracker.q
+            q[self._other_slots] = self._measured.q[self._other_slots]
+            self._tracker.follow(q)
             self._last_followed = now
 
     def _check_measurements(self) -> None:
