@@ -81,6 +81,14 @@ def test_a_tree_of_nodes_agrees_with_assimp(seed, shapes_in, tmp_path):
     assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 1e-4
 
 
+@pytest.mark.parametrize(("mode", "faces"), [(5, [(0, 1, 2), (3, 2, 1)]), (6, [(0, 1, 2), (0, 2, 3)])])
+def test_strips_and_fans(mode, faces, shapes_in):
+    tree = gltf_tree()
+    tree["meshes"] = [{"primitives": [{"attributes": {"POSITION": 0}, "mode": mode}]}]
+    (shape,) = shapes_in("tip.glb", glb(tree))
+    assert [tuple(face) for face in shape.geometry.faces.tolist()] == faces
+
+
 def test_a_buffer_in_another_file_is_found_and_recorded(shapes_in, tmp_path):
     text = json.dumps(gltf_tree(uri="the%20tip.bin"))
     with pytest.raises(ModelError, match=r"'the tip\.bin' is missing"):
@@ -145,7 +153,7 @@ def test_lines_and_a_broken_material_only_warn(shapes_in, tmp_path):
         (lambda tree: tree["accessors"][0].update(sparse={}), "sparse"),
         (lambda tree: tree["accessors"][0].update(count=3), "index"),
         (lambda tree: tree["accessors"][1].update(count=99), "invalid glTF"),
-        (lambda tree: primitive(tree).update(mode=6), "fans"),
+        (lambda tree: primitive(tree).update(mode=7), "invalid glTF"),
         (lambda tree: primitive(tree).update(mode=1), "no faces"),
         (lambda tree: tree.pop("scenes"), "no faces"),
         (lambda tree: tree["nodes"][0].update(children=[0]), "nesting"),

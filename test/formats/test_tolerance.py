@@ -1,6 +1,8 @@
 """Files that urdfdom or RViz accept load with a warning, and a lost collision shape fails its queries."""
 
 import pickle
+import re
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -158,6 +160,18 @@ def test_a_mesh_that_lost_a_surface_is_refused(name, text, cause, tmp_path):
         triangles_of(load(tmp_path / name).root.collision_shapes)
 
 
+def test_decimal_commas_in_collada(samples):
+    moved = COLLADA.replace("<instance_geometry", "<translate>1.5 0 -2.5e-1</translate><instance_geometry")
+    (samples / "points.dae").write_text(moved)
+    (samples / "commas.dae").write_text(re.sub(r"(?<=\d)\.(?=\d+[\se<])", ",", moved))
+    assert summary(load(samples / "commas.dae")) == summary(load(samples / "points.dae"))
+    (samples / "list.dae").write_text(moved.replace("1.5 0 -2.5e-1", "1,0,2"))
+    (samples / "blanks.dae").write_text(moved.replace("1.5 0 -2.5e-1", "1 0 2"))
+    # Some versions of pycollada read such a list, and the others refuse it.
+    with suppress(ModelError):
+        assert summary(load(samples / "list.dae")) == summary(load(samples / "blanks.dae"))
+
+
 def test_case_lfs_pointer_mesh(capsys):
     model = str(CASES / "lfs-pointer-mesh/shell.urdf")
     assert main(["check", model]) == 0
@@ -187,6 +201,6 @@ def test_the_virtual_joint_of_an_srdf(root, kind, tmp_path):
     assert [joint.get(key) for key in ("type", "parent_frame", "child_link")] == [kind, "world", root]
 
 
-def test_urdf_in_a_file_named_xml(samples):
-    (samples / "arm.xml").write_bytes((samples / "arm.urdf").read_bytes())
+def test_urdf_in_a_file_named_xml_that_ends_in_a_zero_byte(samples):
+    (samples / "arm.xml").write_bytes((samples / "arm.urdf").read_bytes() + b"\0")
     assert summary(load(samples / "arm.xml")) == summary(load(samples / "arm.urdf"))

@@ -159,6 +159,7 @@ def test_a_cylinder_lies_along_z():
     ("old", "new", "line", "cause"),
     [
         ('<parent link="a"/>', '<parent link="aa"/>', 6, "parent 'aa' .*did you mean 'a'"),
+        ('<link name="base"/>', "", 4, "parent 'base' of link 'a' is not defined"),
         ('<child link="b"/>', '<child link="a"/>', 6, "already the child"),
         ('<link name="c">', '<link name="b">', 7, "already defined on line 5"),
         ('multiplier="0.5"', 'multiplier="0,5"', 6, "decimal point"),

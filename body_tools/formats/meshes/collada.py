@@ -28,6 +28,10 @@ from body_tools.geometry.shapes import Shape
 _FACE_COUNT = re.compile(r'<(?:triangles|polylist|polygons)\b[^<>]{0,500}?\bcount="([0-9]{1,18})"')
 _FACES = re.compile(r"<(?:triangles|polylist|polygons|tristrips|trifans)\b")
 _CURVES = re.compile(r"<(linestrips|spline)(?:\s[^<>]*)?(?:/>|(?<!/)>.*?(?:</\1\s*>|\Z))", re.DOTALL)
+_NUMBERS = re.compile(
+    r">[-+eE\d\s,]+</(?:float_array|float|color|matrix|translate|rotate|scale|bind_shape_matrix)>"
+)
+_LIST_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,[^\s,]*,")
 _IN_NODE = key_set(
     "asset lookat matrix rotate scale skew translate instance_camera instance_controller instance_geometry "
     "instance_light instance_node node extra"
@@ -52,6 +56,8 @@ def read_scene(path: Path, context: Context) -> Group:
         context.report.warn_of_loss(first, *ONLY_FACES)
         # pycollada would drop the whole geometry that holds one. A spline stands in place of a mesh.
         text = _CURVES.sub(lambda found: "<mesh/>" if found[1] == "spline" else "", text)
+    if "," in text:
+        text = _NUMBERS.sub(_with_decimal_points, text)
     stream = io.BytesIO(text.encode())
     try:
         with warnings.catch_warnings():
@@ -62,6 +68,11 @@ def read_scene(path: Path, context: Context) -> Group:
         raise
     except Exception as error:  # On a malformed file, pycollada raises errors of every type.
         raise ModelError(location, f"invalid COLLADA: {error or type(error).__name__}") from error
+
+
+def _with_decimal_points(numbers: re.Match[str]) -> str:
+    """3ds Max writes decimal commas in some locales, and RViz reads them. Commas that part numbers stay."""
+    return numbers[0] if _LIST_COMMA.search(numbers[0]) else numbers[0].replace(",", ".")
 
 
 class _Converter:

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from body_tools.diagnostics import Location
 from body_tools.errors import ModelError
@@ -26,14 +28,8 @@ from body_tools.geometry.shapes import Shape
 from body_tools.geometry.transforms import Array
 
 # The modes of a primitive. Those below these are points and lines.
-_TRIANGLES, _STRIP = 4, 5
-_HARMLESS_EXTENSIONS = (
-    "KHR_materials_",
-    "KHR_texture_",
-    "EXT_texture_",
-    "KHR_lights_",
-    "KHR_mesh_quantization",
-)
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_HARMLESS_EXTENSIONS = re.compile(r"(KHR|EXT)_(materials|texture|technique|lights)|KHR_mesh_quantization")
 _NODE_KEYS = ("name", "children", "mesh", "matrix", "translation", "rotation", "scale")
 _PLAIN_EXPORT = "export it as plain triangles, without compression"
 
@@ -72,7 +68,7 @@ class _Converter:
     def _check_extensions(self) -> None:
         instancing = [name for name in self._tree.get("extensionsUsed", []) if name.endswith("_instancing")]
         for name in (*self._tree.get("extensionsRequired", []), *instancing):
-            if not name.startswith(_HARMLESS_EXTENSIONS):
+            if not _HARMLESS_EXTENSIONS.match(name):
                 raise ModelError(self._location, f"the glTF extension {name[:60]} is not read", _PLAIN_EXPORT)
 
     def _surfaces(self, mesh: dict[str, Any]) -> list[dict[str, Any]]:
@@ -82,8 +78,6 @@ class _Converter:
             mode = primitive.get("mode", _TRIANGLES)
             if mode in range(_TRIANGLES):
                 self._context.report.warn_of_loss(self._location, *ONLY_FACES)
-            elif mode not in (_TRIANGLES, _STRIP):
-                raise ModelError(self._location, "glTF triangle fans are not read", _PLAIN_EXPORT)
             elif any("sparse" in each or "bufferView" not in each for each in self._corners(primitive)):
                 raise ModelError(self._location, "sparse glTF vertices are not read", _PLAIN_EXPORT)
             else:
@@ -99,7 +93,7 @@ class _Converter:
         triangles = vertices = 0
         for primitive in primitives:
             positions, corners = (abs(accessor["count"]) for accessor in self._corners(primitive))
-            triangles += corners if primitive.get("mode") == _STRIP else corners // 3
+            triangles += corners if primitive.get("mode") in (_STRIP, _FAN) else corners // 3
             vertices += positions
         enforce(triangles, MAX_TRIANGLES, "triangles", self._location)
         stored = sum(abs(accessor["count"]) for accessor in self._tree.get("accessors", []))
@@ -115,7 +109,9 @@ class _Converter:
             # trimesh returns an attribute as it is stored if its name starts with an underscore.
             attributes = {f"_{name}": index for name, index in primitive["attributes"].items()}
             attributes["POSITION"] = primitive["attributes"]["POSITION"]
-            return _only(primitive, ("mode", "indices")) | {"attributes": attributes}
+            # It would skip a fan, so that is read as a strip of the same corners.
+            mode = _STRIP if primitive.get("mode") == _FAN else primitive.get("mode", _TRIANGLES)
+            return _only(primitive, ("indices",)) | {"mode": mode, "attributes": attributes}
 
         return _only(self._tree, ("asset", "scene", "scenes", "accessors", "bufferViews")) | {
             "buffers": [{"uri": str(index)} for index in range(len(self._file.buffers))],
@@ -141,7 +137,8 @@ class _Converter:
             colors = Attribute(values("COLOR_0")[:, :3] * tint)
         if (positions := values("POSITION")).shape[1:] != (3,):
             raise ModelError(self._location, "invalid glTF: a position must have three numbers")
-        polygons = equal_polygons(arrays["faces"])
+        faces = arrays["faces"]
+        polygons = equal_polygons(_as_fan(faces) if primitive.get("mode") == _FAN else faces)
         mesh = polygon_mesh(positions, polygons, normals=normals, colors=colors, tex_coords=tex_coords)
         return Shape(mesh, appearance=material.appearance)
 
@@ -154,6 +151,14 @@ class _Converter:
                 parts, self._location, np.array(edge["matrix"], dtype=np.float64), name
             )
         return self._groups[name]
+
+
+def _as_fan(strip: NDArray[Any]) -> NDArray[Any]:
+    """Return the triangles that a strip's corners make as a fan. A strip's odd triangles are reversed."""
+    fan = np.array(strip)
+    fan[1::2] = fan[1::2, ::-1]
+    fan[:, 0] = fan[0, 0]
+    return fan
 
 
 def _only(entries: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

@@ -36,8 +36,10 @@ def read_xml_text(path: Path, limit: int) -> str:
     if not data.isascii() and (declared := _DECLARED_ENCODING.match(data)):
         with suppress(LookupError, ValueError):
             data = data.decode(declared[1].decode()).encode()
+    # A C program may have saved its string's terminator too.
+    text = decode(data).rstrip("\0")
     # Bytes of a Shift-JIS comment can happen to be the UTF-8 of these two, which XML forbids.
-    return decode(data).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    return text.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
 def as_strict_xml(text: str) -> str:

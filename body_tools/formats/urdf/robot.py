@@ -59,6 +59,12 @@ def read_urdf(text: str, file: str, directory: Path, context: Context) -> Draft:
         visual, collision = shapes.read(element, "visual"), shapes.read(element, "collision")
         links.append(Link(name, visual_shapes=visual, collision_shapes=collision, **fields))
     if not roots:
+        for link in links:
+            if link.parent and link.parent not in elements:
+                cause = f"parent '{link.parent}' of link '{link.name}' is not defined"
+                raise ModelError(
+                    report.place_of(link, "parent"), cause, report.suggest(link.parent, elements)
+                )
         raise ModelError(links[0].location, "every link has a parent, so the joints form a cycle")
     parents = {link.parent for link in links}
     root = next((link for link in links[: len(roots)] if link.name in parents), links[0])
