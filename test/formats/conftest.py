@@ -1,5 +1,14 @@
+import re
+
 import pytest
 from format_samples import write_samples
+
+
+@pytest.fixture(autouse=True)
+def optional_readers(request):
+    """Skips the tests of glTF and PLY where trimesh is absent, as it is after `rosdep install`."""
+    if re.search(r"gltf|\.glb|\.ply", request.node.nodeid):
+        pytest.importorskip("trimesh")
 
 
 @pytest.fixture

@@ -186,6 +186,7 @@ LAST_FACE = PLY.splitlines()[-1]
         ("more.ply", PLY + LAST_FACE, 19, "does not count"),
         ("comma.ply", PLY.replace("header\n0", "header\n0,5"), 11, "expected a number"),
         ("header.ply", PLY.replace("vertex 4", "vertex four"), 4, "element cannot be read"),
+        ("corners.ply", PLY.replace("vertex_indices", "corners"), None, "no list 'vertex_indices'"),
         ("cloud.ply", PLY.replace("face 4", "face 0"), None, "point cloud"),
         ("binary.ply", BINARY_PLY[:-1], None, "cut short"),
     ],
@@ -214,6 +215,11 @@ def test_ply_polygons_and_colours(shapes_in):
     assert_allclose(shape.geometry.colors, np.broadcast_to([1, 0.2, 0], (3, 3, 3)))
     (shape,) = shapes_in("b.ply", ply(SQUARE, ["3 0 1 2 255 0 0", "3 0 2 3 0 0 255"], "", RGB))
     assert_allclose(shape.geometry.colors[:, 0], [[1, 0, 0], [0, 0, 1]])
+
+
+def test_a_long_text_ply(shapes_in):
+    (shape,) = shapes_in("long.ply", ply(SQUARE, ["3 0 1 2"] * 100_000))
+    assert len(shape.geometry.faces) == 100_000
 
 
 def test_a_ply_texture(shapes_in, tmp_path):

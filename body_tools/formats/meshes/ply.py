@@ -80,6 +80,8 @@ def _read_header(header: str, location: Location) -> tuple[list[str], list[_Elem
     enforce(sum(element.rows for element in elements), MAX_NUMBERS, "vertices and faces", location)
     if not faces:
         raise ModelError(location, "the file holds no faces", "export a mesh, not a point cloud")
+    if not any(line.endswith((" vertex_index\n", " vertex_indices\n")) for line in lines):
+        raise ModelError(location, "the faces have no list 'vertex_indices'", "export it again")
     return lines, elements
 
 
@@ -91,10 +93,11 @@ def _checked_rows(body: bytes, elements: list[_Element], start: Location) -> byt
         line = first_line + body.count(b"\n", 0, end)
         raise ModelError(start._replace(line=line), f"expected a number, not '{word}'")
     rows = ((line, row) for line, row in enumerate(io.BytesIO(body), first_line) if row.strip())
+    past_the_end = first_line + body.count(b"\n"), b""
     kept = bytearray()
     for element in elements:
         for count in range(element.rows):
-            line, row = next(rows, (first_line + body.count(b"\n"), b""))
+            line, row = next(rows, past_the_end)
             if not row:
                 cause = f"the file ends after {count} of its {element.rows} {element.name} rows"
                 raise ModelError(start._replace(line=line), cause, "it may be cut short; export it again")

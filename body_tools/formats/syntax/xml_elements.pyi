@@ -4,6 +4,7 @@ from body_tools.diagnostics import Location
 
 class Element:
     tag: str
+    file: str
     attributes: dict[str, str]
     children: list[Element]
     line: int
