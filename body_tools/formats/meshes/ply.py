@@ -25,9 +25,9 @@ from body_tools.geometry.appearance import Appearance, Texture
 from body_tools.geometry.shapes import Shape
 
 _MOST_HEADER_BYTES = 1 << 16
-_BINARY = re.compile(rb"format\s+binary")
+_BINARY = re.compile(rb"^[ \t]*format[ \t]+binary", re.MULTILINE)
 _HEADER_END = re.compile(rb"(?:^|\r)[ \t]*end_header[ \t]*\r?\n", re.MULTILINE)
-_TEXTURE_FILE = re.compile(r"^\s*comment\s+TextureFile\s+(.*\S)", re.MULTILINE | re.IGNORECASE)
+_TEXTURE_FILE = re.compile(r"^[ \t]*comment[ \t]+TextureFile[ \t]+(\S.*)", re.MULTILINE | re.IGNORECASE)
 
 
 class _Element(NamedTuple):
@@ -51,7 +51,7 @@ def read_scene(path: Path, context: Context) -> Group:
         body = _checked_rows(body, elements, location._replace(line=header.count("\n") + 1))
     appearance = None
     if image := _TEXTURE_FILE.search(header):
-        texture = locate_asset("texture", image[1], path.parent, location, context.report)
+        texture = locate_asset("texture", image[1].strip(), path.parent, location, context.report)
         appearance = Appearance(texture=Texture(texture))
     with reading_with_trimesh(location, "PLY"):
         arrays = _load("".join(lines).encode() + body, appearance is not None, location)
