@@ -1,0 +1,1 @@
+"""MoveIt's services and topics, for clients that were written for move_group."""
