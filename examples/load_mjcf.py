@@ -1,9 +1,8 @@
-"""Load a MuJoCo scene, and use its robot like any other: FK, IK, collisions and a URDF export."""
+"""Load a MuJoCo scene, and use its robot like any other: FK, IK and collisions."""
 
 from pathlib import Path
 
 import body_tools
-from body_tools.formats.export import export
 
 Path("arm.xml").write_text("""
 <mujoco model="arm">
@@ -45,5 +44,3 @@ print("IK:", result.message)
 # The checked pairs are those that MuJoCo's contact filters leave.
 checker = body_tools.CollisionChecker(body)
 print("Folded:", checker.colliding(body.configuration({"lift": 0.6, "elbow": 2.3})))
-
-export(body, "urdf", "arm.urdf")
