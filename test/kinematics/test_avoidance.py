@@ -9,6 +9,7 @@ from benchmarks.ik_sweep import random_poses, reference_pose
 from body_tools import Balance, CollisionChecker, IKError, IKSolver, ModelError, load
 from body_tools.geometry.primitives import Sphere
 from body_tools.geometry.shapes import Shape
+from body_tools.model.additional import CollisionRule
 
 ARM = IKSolver(MANNEQUIN, "L_WRIST_R")
 CHECKER = CollisionChecker(MANNEQUIN)
@@ -129,3 +130,15 @@ def test_a_missing_mesh_is_an_error(tmp_path):
 def test_another_bodys_checker_is_refused():
     with pytest.raises(IKError, match="another body"):
         ARM.solve(RAISED, avoid_collisions=CollisionChecker(chain(joint())))
+
+
+def test_a_pair_that_touches_in_the_seed_too_is_said_to():
+    always = CHECKER.with_rules([CollisionRule("enabled_link_group", ("L_HIP_P", "L_KNEE"))])
+    for result in (
+        ARM.solve(RAISED, avoid_collisions=always),
+        Balance(MANNEQUIN).move_center_of_mass("left", avoid_collisions=always),
+    ):
+        assert "touches in the seed too" in result.message and "body-tools init" in result.message
+    obstacle = with_ball(at_rest("HEAD")[:3, 3], 0.2)
+    assert ARM.solve(RAISED, avoid_collisions=obstacle).message.endswith("touches in the seed too")
+    assert "seed" not in ARM.solve(RAISED, avoid_collisions=with_ball(RAISED[:3, 3], 0.05)).message

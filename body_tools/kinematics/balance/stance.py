@@ -15,7 +15,7 @@ from body_tools.kinematics.balance.legs import Legs, Move
 from body_tools.kinematics.balance.result import BalanceResult
 from body_tools.kinematics.balance.soles import Sole
 from body_tools.kinematics.balance.support import Floor, Support, soles_on_floor
-from body_tools.kinematics.ik.avoidance import CheckerChoice
+from body_tools.kinematics.ik.avoidance import CheckerChoice, remark_on_seed
 from body_tools.kinematics.ik.posture import masses_of
 from body_tools.kinematics.ik.presets import name_list, with_mass_joints
 from body_tools.kinematics.reasons import IKError, IKNameError, Reason, name_loops, seed_outside_limits
@@ -49,7 +49,10 @@ class Balance:
         if not isinstance(body, Body):
             raise IKError(f"balance needs a Body, which body_tools.load makes, not {body!r}")
         if not body.feet:
-            raise IKError(f"'{body.name}' has no feet: list them under foot_links in its file or a sidecar")
+            raise IKError(
+                f"'{body.name}' has no feet: `body-tools init` finds them, or list them under foot_links in "
+                "its file or a sidecar"
+            )
         self.body = body
         self._soles = {foot.link: Sole(body, foot) for foot in body.feet}
         self.feet = tuple(self._soles)
@@ -158,7 +161,7 @@ class Balance:
         loaded = self._loaded if checker is None else checker.body_with_attached
         move = self._legs.shift(goal, loaded, pose, root, T_world_links)
         cause = f"the centre of mass stays {move.miss:.3g} m from its goal"
-        return self._judge(move, cause, pose, limit, checker)
+        return self._judge(move, cause, pose, root, limit, checker)
 
     def set_stance_width(
         self,
@@ -208,12 +211,14 @@ class Balance:
         shifted[:2, 3] = T_world_goals[[left.link, right.link], :2, 3].mean(axis=0)
         found = self._legs.reach(T_world_goals, pose, shifted)
         if found.success:
-            return self._judge(Move(found, Reason.SOLVED, 0.0, found.iterations), "", pose, limit, checker)
+            return self._judge(
+                Move(found, Reason.SOLVED, 0.0, found.iterations), "", pose, root, limit, checker
+            )
         reason = found.reason if found.reason is Reason.NO_MOVABLE_JOINT else Reason.OUT_OF_REACH
         cause = f"the legs miss a stance of {width:g} m by {found.position_error:.3g} m"
         miss = math.dist(T_world_goals[moved.link, :3, 3], T_world_links[moved.link, :3, 3])
         unmoved = self._legs.reach(T_world_links, pose, root)
-        return self._judge(Move(unmoved, reason, miss, found.iterations), cause, pose, limit, checker)
+        return self._judge(Move(unmoved, reason, miss, found.iterations), cause, pose, root, limit, checker)
 
     def _stance(self, q: ArrayLike | None, T_world_root: ArrayLike | None) -> tuple[Array, Array]:
         pose, root = self._legs.solver.complete_seed(q), self._legs.kernel.check_root(T_world_root)
@@ -244,7 +249,13 @@ class Balance:
         return middle
 
     def _judge(
-        self, move: Move, cause: str, seed: Array, max_joint_step: float, checker: CollisionChecker | None
+        self,
+        move: Move,
+        cause: str,
+        seed: Array,
+        root: Array,
+        max_joint_step: float,
+        checker: CollisionChecker | None,
     ) -> BalanceResult:
         legs, reason, miss, iterations = move
         steps = np.abs(legs.q - seed)
@@ -266,6 +277,7 @@ class Balance:
         elif checker is not None and (pair := checker.first_collision(legs.q, legs.T_world_root)):
             reason = Reason.COLLISION
             message = f"the goal is in reach, but the pose has a collision: '{pair[0]}' with '{pair[1]}'"
+            message += remark_on_seed(checker, pair, seed, root)
         else:
             message = "solved"
         moved = tuple(name for name, step in zip(self.body.joint_names, steps.tolist(), strict=True) if step)

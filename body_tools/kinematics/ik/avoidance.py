@@ -55,6 +55,15 @@ class CheckerChoice:
         return avoid_collisions.with_robot_pairs_only() if avoid_collisions.other_bodies else avoid_collisions
 
 
+def remark_on_seed(checker: CollisionChecker, pair: tuple[str, str], seed: Array, root: Array | None) -> str:
+    """Return what to add to a message about a colliding pair, if that pair touches in the seed too."""
+    if pair not in checker.colliding(seed, root):
+        return ""
+    is_own = all(name in checker.body.link_names for name in pair)
+    advice = "; if it always does, `body-tools init` writes a rule for it" if is_own else ""
+    return f". That pair touches in the seed too{advice}"
+
+
 class FreeSearch:
     """Looks for an answer to one request that is free of collisions, within the request's budgets.
 
@@ -71,7 +80,7 @@ class FreeSearch:
         self._solve_from, self._checker, self._plan, self._limits = solve_from, checker, plan, limits
         self._began, self._iterations = time.monotonic(), 0
 
-    def solve(self, start: Array, posture: Posture | None) -> IKResult:
+    def solve(self, start: Array, root: Array | None, posture: Posture | None) -> IKResult:
         """Return a free answer. Where there is none, the failure names a pair that the first answer hits."""
         first = self._solve_from(start, self._limits, posture)
         pair = self._checker.first_collision(first.q, first.T_world_root) if first.success else None
@@ -83,7 +92,8 @@ class FreeSearch:
         else:
             free = self._pull_while_free(start, posture.rest_pose, posture)
         if free is None:
-            return amend(first, Reason.COLLISION, self._iterations, first.restarted, pair)
+            remark = remark_on_seed(self._checker, pair, start, root)
+            return amend(first, Reason.COLLISION, self._iterations, first.restarted, pair, remark)
         return amend(free, Reason.SOLVED, self._iterations, free.restarted)
 
     def _attempt(self, start: Array, posture: Posture | None, max_restarts: int = 0) -> IKResult | None:

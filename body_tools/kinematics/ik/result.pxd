@@ -38,6 +38,7 @@ cdef class IKResult:
     cdef Outcome outcome
     cdef readonly object q
     cdef readonly object colliding_pair
+    cdef str remark  # follows the message
     cdef bytes moved
     cdef object names
     cdef object root_matrix

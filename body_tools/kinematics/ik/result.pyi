@@ -42,5 +42,6 @@ def amend(
     iterations: int,
     restarted: bool,
     colliding_pair: tuple[str, str] | None = None,
+    remark: str | None = None,
 ) -> IKResult:
     """Change a result that no caller has seen yet, and return it."""

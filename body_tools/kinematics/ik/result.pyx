@@ -56,7 +56,7 @@ cdef class IKResult:
 
     @property
     def message(self):
-        return describe(self, self.names, self.outcome)
+        return describe(self, self.names, self.outcome) + (self.remark or "")
 
     @property
     def T_world_root(self):
@@ -95,8 +95,8 @@ cdef class IKResult:
         return f"<IKResult: {self.message}>"
 
 
-def amend(IKResult result not None, reason, iterations, restarted, colliding_pair=None):
+def amend(IKResult result not None, reason, iterations, restarted, colliding_pair=None, remark=None):
     result.outcome.ending = ENDINGS[reason]
     result.outcome.iterations, result.outcome.restarted = iterations, restarted
-    result.colliding_pair = colliding_pair
+    result.colliding_pair, result.remark = colliding_pair, remark
     return result

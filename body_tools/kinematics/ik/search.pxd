@@ -108,7 +108,7 @@ cdef inline bint guard_knees(Workspace* work, bint flips) noexcept nogil:
 
 
 cdef inline bint needs_flip(const Workspace* work, bint solved) noexcept nogil:
-    """Return whether an attempt from an overstretched knee failed, or bent that knee farther the wrong way."""
+    """Return whether an attempt from an overstretched knee failed, or bent it farther the wrong way."""
     cdef const JointRange* knee
     cdef double before, after
     cdef int variable

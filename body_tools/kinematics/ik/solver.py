@@ -363,7 +363,7 @@ class IKSolver:
         def solve_from(start: Array, limits: SolveOptions, posture: Posture | None) -> IKResult:
             return self._kernel.solve(goal, seed, root, limits, stance, start, posture)
 
-        return FreeSearch(solve_from, checker, self._plan, limits).solve(start, posture)
+        return FreeSearch(solve_from, checker, self._plan, limits).solve(start, root, posture)
 
     def _frame_pose(self, frame: str | None, seeds: Array, root: Array | None) -> Array | None:
         """Return the frame's pose at the seed, or at each of N, or None for the world."""
