@@ -20,6 +20,8 @@ from body_tools.model.tree_kernel import KinematicTree
 
 # An axis that is this near to the vertical is meant to be the sole's normal.
 _LEVEL = math.cos(math.radians(2))
+# With no ankle to tell, a foot that is tilted by less than this stands badly, and its link is not turned.
+_TILTED = math.cos(math.radians(10))
 # An axis that is this near to the robot's heading runs along a foot whose toes turn in or out.
 _AHEAD = math.cos(math.radians(20))
 # The standard pose turns no foot farther than this from standing flat and pointing ahead.
@@ -62,10 +64,14 @@ def _sole_rotation(
     boxes = [shape.transform[:3, :3] for shape in link.collision_shapes if isinstance(shape.geometry, Box)]
     frames = [np.eye(3), *(box / np.linalg.norm(box, axis=0) for box in boxes if np.linalg.det(box))]
     normals = [R_stand_link[2]]
-    if len(leg_axes) > 3 or boxes:
+    has_ankle = len(leg_axes) > 3
+    if has_ankle or boxes:
         normals += [R_zero_link[2], _square_to(leg_axes[:2], R_stand_link[2])]
     # A zero pose need not stand flat, so without a standard pose the ankle knows better.
-    up = _axis_along(normals, frames, _LEVEL, normals[0] if is_posed else normals[-1])
+    flat = normals[0] if is_posed else normals[-1]
+    up = _axis_along(
+        normals, frames, _LEVEL, flat if has_ankle else _axis_along([flat], frames, _TILTED, flat)
+    )
     # The heading follows from the sideways direction, which a pitch of the foot does not change.
     headings = [_unit(np.cross(R[1], up)) for R in (R_stand_link, R_zero_link)]
     return _axes(up, _axis_along(headings, frames, _AHEAD, headings[0])).T
