@@ -57,9 +57,7 @@ def find_sole(skeleton: Skeleton, leg: Leg, given: Foot | None = None) -> Sole:
     marker = min(rep120 or markers, key=lambda link: len(body.link_names[link]), default=None)
     link = body.link_index(given.link) if given else _foot_link(skeleton, leg)
     R_world_link = T[link, :3, :3]
-    if given and body.additional.standard_pose is not None:
-        up = nearest_axis(body.fk(body.standard_pose)[link, 2, :3])
-    elif marker is not None:
+    if marker is not None:
         up = R_world_link.T @ T[marker, :3, :3] @ nearest_axis(T[marker, 2, :3])
     else:
         up = R_world_link.T @ _normal(skeleton, leg, R_world_link)

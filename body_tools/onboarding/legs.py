@@ -10,7 +10,7 @@ import numpy as np
 
 from body_tools.geometry.transforms import Z_AXIS, Array, nearest_axis
 from body_tools.onboarding.findings import Finding, listed
-from body_tools.onboarding.skeleton import Bend, Skeleton, unit
+from body_tools.onboarding.skeleton import Bend, Skeleton, unit, within_limits
 
 LEG_WORDS = ("leg", "hip", "thigh", "knee", "shin", "shank", "calf", "ankle", "foot", "sole", "toe")
 ARM_WORDS = ("arm", "elbow", "forearm", "wrist", "hand", "palm", "finger", "thumb", "gripper")
@@ -24,6 +24,10 @@ _SHORTEST_TOE = 0.05
 # Legs are at least this fraction of the whole robot's size. The fingers at the end of an arm are not.
 _SHORTEST_LEG = 0.2
 _PARALLEL = 0.7
+# A limb of up to so many joints is let down by these turns, if that lowers it by this fraction of its length.
+_MOST_JOINTS = 8
+_TURNS = np.radians([0, *range(-180, 181, 15)])
+_LEAST_DROP = 0.2
 
 
 class Leg(NamedTuple):
@@ -42,27 +46,33 @@ class Leg(NamedTuple):
     has_ankle: bool
 
 
-def find_legs(skeleton: Skeleton) -> tuple[list[Leg], Finding | None]:
-    """Return two legs or four. If there are none, the finding says why."""
+def find_legs(skeleton: Skeleton) -> tuple[Skeleton, list[Leg], Finding | None]:
+    """Return the skeleton in a pose that has its legs below it, and two legs or four, or else why not."""
     parts = skeleton.subtree(skeleton.base)
-    lowest = {part: float(skeleton.points([part])[:, 2].min()) for part in parts[1:]}
-    chains = _chains_to_floor(skeleton, lowest)
-    legs = [make_leg(skeleton, chain) for chain in chains]
-    objection = _objection(skeleton, legs)
-    if objection is None:
-        return legs, None
+    legs = [make_leg(skeleton, chain) for chain in _chains_to_floor(skeleton)]
+    if (objection := _objection(skeleton, legs)) is None:
+        return skeleton, legs, None
+    # Some quadrupeds lie folded in their zero pose. Two limbs that are let down might be any arms.
+    lowered = skeleton.at(_with_limbs_let_down(skeleton))
+    legs = [make_leg(lowered, chain) for chain in _chains_to_floor(lowered)]
+    if len(legs) == 4 and _objection(lowered, legs) is None:
+        return lowered, legs, None
+    return skeleton, [], _absence(skeleton, parts, objection)
+
+
+def _absence(skeleton: Skeleton, parts: list[int], objection: str) -> Finding:
     feet = [
         link for link in skeleton.links_in(parts[1:]) if skeleton.is_called([link], "foot", "ankle", "sole")
     ]
     if len({skeleton.part_of[link] for link in feet}) < 2:
-        return [], Finding("feet", "sure", f"none, as {objection}")
+        return Finding("feet", "likely", f"none, as {objection}")
     names = listed(skeleton.body.link_names[link] for link in feet)
     way = nearest_axis(np.mean([skeleton.origin(link) for link in feet], axis=0) - skeleton.origin(parts[0]))
     if way[2] >= 0:
         axis = f"{'+' if way.sum() > 0 else '-'}{'XYZ'[int(np.argmax(np.abs(way)))]}"
         cause = f"the legs point along {axis}, but ROS has Z up (REP 103), so the model gets no feet"
-        return [], Finding("model", "fault", f"{cause}; stand it upright with a fixed joint above its root")
-    return [], Finding("feet", "unsure", f"none, as {objection}; if {names} are feet, list them by hand")
+        return Finding("model", "fault", f"{cause}; stand it upright with a fixed joint above its root")
+    return Finding("feet", "unsure", f"none, as {objection}; if {names} are feet, list them by hand")
 
 
 def leg_above(skeleton: Skeleton, foot: int, other_feet: Sequence[int]) -> Leg:
@@ -118,8 +128,33 @@ def _leg_of(skeleton: Skeleton, chain: list[int]) -> Leg:
     return Leg(tuple(chain), knee, max(length, 1e-3), has_ankle)
 
 
-def _chains_to_floor(skeleton: Skeleton, lowest: dict[int, float]) -> list[list[int]]:
+def _with_limbs_let_down(skeleton: Skeleton) -> Array:
+    """Return a pose in which each limb hangs low, by turns of the one or two joints that lower it most."""
+    body, q = skeleton.body, skeleton.q.copy()
+    for end in (part for part in skeleton.subtree(skeleton.base)[1:] if not skeleton.children[part]):
+        chain = [end]
+        while (above := skeleton.parent(chain[-1])) != skeleton.base and len(skeleton.children[above]) == 1:
+            chain.append(above)
+        hinges = [body.links[part] for part in chain if body.links[part].joint_type == "revolute"]
+        slots = [body.joint_index(hinge.joint_name) for hinge in hinges]
+        points = skeleton.points([end])
+        tip = points[np.linalg.norm(points - skeleton.origin(end), axis=1).argmax()]
+        length = skeleton.length(chain) + np.linalg.norm(tip - skeleton.origin(end))
+        tip_end = np.linalg.solve(skeleton.T_world_links[end], [*tip, 1.0])
+        for _ in range(2 if 1 < len(slots) <= _MOST_JOINTS else 0):
+            turns = np.concatenate([np.outer(_TURNS, np.eye(1, len(q), slot)) for slot in slots])
+            poses = within_limits(body, q + turns)
+            heights = body.frame_pose(body.link_names[end], poses)[:, 2] @ tip_end
+            if heights[0] - heights.min() > _LEAST_DROP * length:
+                q = poses[heights.argmin()]
+    return q
+
+
+def _chains_to_floor(skeleton: Skeleton) -> list[list[int]]:
     """Return each limb that reaches the level of the lowest one, as its parts from the trunk down."""
+    lowest = {
+        part: float(skeleton.points([part])[:, 2].min()) for part in skeleton.subtree(skeleton.base)[1:]
+    }
     floor = min(lowest.values(), default=0.0)
     height = {skeleton.base: 0.0}
     for part in lowest:
@@ -163,16 +198,25 @@ def _objection(skeleton: Skeleton, legs: Sequence[Leg]) -> str | None:
     height = hips[:, 2].min() - floor
     above = skeleton.body.topology.links_above(skeleton.parent(leg.parts[0]) for leg in legs)
     trunk = [part for part in skeleton.subtree(skeleton.base) if part in above and skeleton.vertices(part)]
-    if trunk and skeleton.points(trunk)[:, 2].min() - floor < (0 if says_leg else _LOWEST_TRUNK * height):
+    if trunk and skeleton.points(trunk)[:, 2].min() - floor < (
+        0 if says_leg or len(legs) == 4 else _LOWEST_TRUNK * height
+    ):
         return "its lowest limbs do not hold its trunk clear of the floor"
     joints = np.array([skeleton.origin(part) for part in skeleton.subtree(skeleton.base)[1:]])
     if height < _SHORTEST_LEG * max(np.ptp(joints, axis=0).max(), max(leg.length for leg in legs)):
         return "its lowest limbs are too short or too flat to stand on"
     if says_arm and not says_leg:
         return "its lowest limbs are named as arms or fingers"
-    if len(legs) == 4 and np.linalg.svd(hips[:, :2] - hips[:, :2].mean(axis=0))[1][1] < 0.1 * height:
-        return "its four lowest limbs are in a row"
+    if len(legs) == 4 and not _is_in_two_pairs(hips - hips.mean(axis=0), 0.1 * height):
+        return "its four lowest limbs are not a front pair and a hind pair"
     return None
+
+
+def _is_in_two_pairs(hips: Array, tolerance: float) -> bool:
+    """Return whether four points about the origin are each other's mirror images, and are not in a row."""
+    mirrored = (hips * mirror for mirror in ([1, -1, 1], [-1, 1, 1]))
+    gaps = (np.linalg.norm(hips[:, None] - images, axis=2).min(axis=1).max() for images in mirrored)
+    return bool(np.abs(hips[:, :2]).min() > tolerance / 4 and min(gaps) < tolerance)
 
 
 def find_forward(skeleton: Skeleton, legs: Sequence[Leg]) -> Array:

@@ -190,7 +190,11 @@ class _Branches:
 
 def _find_head(skeleton: Skeleton, chains: list[list[int]], arms: list[list[int]], left: Array) -> list[int]:
     """Return the highest chain that is named as a head, or else that is between and above the shoulders."""
-    heads = [chain for chain in chains if skeleton.is_called(skeleton.links_in(chain), *_HEAD_WORDS)]
+    heads = []
+    for chain in chains:
+        # Eyes and scanners may follow.
+        if named := [part for part in chain if skeleton.is_called(skeleton.links_of[part], *_HEAD_WORDS)]:
+            heads.append(chain[: chain.index(named[-1]) + 1])
     if not heads and len(arms) == 2:
         shoulders = np.array([skeleton.origin(arm[1]) for arm in arms])
         middle, width = shoulders.mean(axis=0), abs((shoulders[0] - shoulders[1]) @ left)

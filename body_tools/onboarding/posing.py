@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -20,8 +21,6 @@ _ELBOW_BEND = math.radians(35)
 CLEARLY_BENT = math.radians(8)
 # The weights of what must hold, of what should, and of staying near the start. A wish has weight 1.
 _MUST, _SHOULD, _STAY = 300.0, 30.0, 0.03
-# A leg sprawls if its foot is farther out than this, for each metre that it is below the hip.
-_SPRAWL = 0.8
 
 
 class Stance(NamedTuple):
@@ -68,13 +67,18 @@ class Poser:
         Each foot moves outward by `spread`, a fraction of its leg's length. The soles come back with the
         pose, since a round foot meets the floor at another point once it has turned.
         """
-        bending = [sole for sole in soles if sole.leg.knee]
-        senses = [self._knee_sense(sole, start, len(soles)) for sole in bending]
+        bending = [(sole, knee) for sole in soles if (knee := sole.leg.knee)]
+        senses = [self._knee_sense(knee, start, len(soles)) for _, knee in bending]
+        forward = [self._forward_sense(knee) for _, knee in bending]
+        if len(soles) == 2 and any(map(operator.eq, senses, forward)):
+            senses = forward
         # The other joints' limits may leave the soles level only with the knees the other way, or straight.
         for flip in (1, -1, 0):
-            goals = dict(
-                self._knee_goal(s, flip * sense, start) for s, sense in zip(bending, senses, strict=True)
-            )
+            goals = {}
+            for (sole, knee), sense in zip(bending, senses, strict=True):
+                wanted = _KNEE_BEND if sole.leg.has_ankle else _KNEE_BEND_WITHOUT_ANKLE
+                way = flip * sense
+                goals[knee.slot] = knee.straight + way * max(wanted, way * (start[knee.slot] - knee.straight))
             q, placed = start, list(soles)
             for _ in range(1 if all(sole.up is not None for sole in soles) else 4):
                 q = self._solve_legs(q, placed, goals, spread, is_balancing=len(soles) == 2 and flip != 0)
@@ -127,10 +131,8 @@ class Poser:
         """Return the sense in which a joint turns to swing its limb's end back, and so itself forward."""
         return 1 if knee.swing @ self.forward <= 0 else -1
 
-    def _knee_sense(self, sole: Sole, start: Array, legs: int) -> int:
+    def _knee_sense(self, knee: Bend, start: Array, legs: int) -> int:
         """Return the sense in which a knee should bend. Its limits come first, and then the start pose."""
-        if (knee := sole.leg.knee) is None:
-            return 0
         bent, room = start[knee.slot] - knee.straight, knee.room(self.body)
         forward = self._forward_sense(knee)
         limit = (self.body.upper_limits if forward > 0 else self.body.lower_limits)[knee.slot]
@@ -139,12 +141,6 @@ class Poser:
         if abs(room) > 0.5 or abs(bent) > CLEARLY_BENT:
             return 1 if (room if abs(room) > 0.5 else bent) > 0 else -1
         return forward
-
-    def _knee_goal(self, sole: Sole, sense: int, start: Array) -> tuple[int, float]:
-        knee = sole.leg.knee
-        assert knee is not None
-        wanted = _KNEE_BEND if sole.leg.has_ankle else _KNEE_BEND_WITHOUT_ANKLE
-        return knee.slot, knee.straight + sense * max(wanted, sense * (start[knee.slot] - knee.straight))
 
     def _solve_legs(
         self, start: Array, soles: Sequence[Sole], knees: dict[int, float], spread: float, is_balancing: bool
@@ -187,8 +183,7 @@ class Poser:
         if knee is None or abs(knee.axis @ self.left) < 0.9:
             return center
         offset = self.skeleton.origin(knee.link) - knee.upper - center
-        is_sprawling = abs(offset @ self.forward) > _SPRAWL * offset[2]
-        return center if is_sprawling else center + (offset @ self.forward) * self.forward
+        return center + (offset @ self.forward) * self.forward
 
     def _solve(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -57,7 +58,7 @@ class Skeleton:
     """The rigid parts of a body: the links that fixed joints join. A part goes by the index of its top link.
 
     Attributes:
-        q: The pose in which the body is studied: its initial pose, brought within the limits.
+        q: The pose in which the body is studied. At first it is the standard pose, within the limits.
         T_world_links: The links' poses there.
         base: The top part of the robot proper.
         part_of: Each link's part.
@@ -67,7 +68,7 @@ class Skeleton:
 
     def __init__(self, body: Body) -> None:
         self.body = body
-        self.q = within_limits(body, body.initial_pose)
+        self.q = within_limits(body, body.standard_pose)
         self.T_world_links = body.fk(self.q)
         self.base = body.link_index(floating_parts(body).base)
         self.part_of: list[int] = []
@@ -82,6 +83,13 @@ class Skeleton:
             if link.is_movable:
                 self.children[self.part_of[parent]].append(index)
         self._vertices: dict[int, dict[int, Array]] = {}
+
+    def at(self, q: Array) -> Skeleton:
+        """Return the skeleton in another pose. The two share the meshes that are read."""
+        other = copy.copy(self)
+        other.q = within_limits(self.body, q)
+        other.T_world_links = self.body.fk(other.q)
+        return other
 
     def parent(self, part: int) -> int:
         return self.part_of[self.body.parent_indices[part]]

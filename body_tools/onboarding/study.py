@@ -105,7 +105,8 @@ class Study:
             self.forward = find_forward(skeleton, legs)
             self.findings.append(Finding("feet", "kept", listed(foot.link for foot in body.feet)))
             return
-        legs, absence = find_legs(skeleton)
+        skeleton, legs, absence = find_legs(skeleton)
+        self.skeleton = skeleton
         self.forward = find_forward(skeleton, legs)
         soles: list[Sole] = [find_sole(skeleton, leg) for leg in legs]
         by_side = sorted(
