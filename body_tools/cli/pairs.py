@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import re
 import sys
 from collections.abc import Iterable
 from typing import Any
 
-import yaml
-
 from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.options import print_json
 from body_tools.collision import CollisionChecker, CollisionRule, RuleSuggestion, suggest_rules
+from body_tools.onboarding.sidecar import yaml_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -118,11 +116,4 @@ def _value(rule: CollisionRule) -> str:
 
 
 def _names(names: Iterable[str]) -> str:
-    """A YAML list on one line, whatever characters the names hold."""
-    written = (
-        name
-        if re.fullmatch(r"[A-Za-z_]\w*", name)
-        else yaml.safe_dump(name, default_style='"', width=sys.maxsize).strip()
-        for name in names
-    )
-    return f"[{', '.join(written)}]"
+    return f"[{', '.join(map(yaml_name, names))}]"

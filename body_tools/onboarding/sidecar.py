@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 import os
+import re
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from body_tools.formats.export.body_values import number
 from body_tools.formats.export.yaml_text import yaml_text
@@ -42,7 +46,7 @@ def pose_lines(body: Body, q: Array, limbs: Sequence[Sequence[str]]) -> Iterator
     for joint, value in zip(body.joints, q.tolist(), strict=True):
         if value != joint.initial and joint.mimic is None:
             written = math.degrees(value) if joint.joint_type == "revolute" else value
-            entries[joint.name] = f"{_name(joint.joint_name)}: {number(float(f'{written:.12g}'))}"
+            entries[joint.name] = f"{yaml_name(joint.joint_name)}: {number(float(f'{written:.12g}'))}"
     yield "standard_pose: {" + "}" * (not entries)
     rows = [[entries.pop(link) for link in limb if link in entries] for limb in limbs]
     if rows := [row for row in (*rows, list(entries.values())) if row]:
@@ -54,14 +58,14 @@ def feet_lines(feet: Iterable[Foot]) -> Iterator[str]:
     yield "foot_links:"
     for foot in feet:
         center = ", ".join(str(number(value)) for value in foot.sole_center)
-        knee = f", knee_pitch_joint: {_name(foot.knee_pitch_joint)}" if foot.knee_pitch_joint else ""
-        yield f"  - {{ link: {_name(foot.link)}, sole_center: [ {center} ]{knee} }}"
+        knee = f", knee_pitch_joint: {yaml_name(foot.knee_pitch_joint)}" if foot.knee_pitch_joint else ""
+        yield f"  - {{ link: {yaml_name(foot.link)}, sole_center: [ {center} ]{knee} }}"
 
 
 def group_lines(groups: Iterable[LinkGroup], indent: str = "  ") -> Iterator[str]:
     """Yield the entries of `link_group`. A group holds either links or groups."""
     for group in groups:
-        yield f"{indent}- name: {_name(group.name)}"
+        yield f"{indent}- name: {yaml_name(group.name)}"
         if inner := [member for member in group.members if isinstance(member, LinkGroup)]:
             yield f"{indent}  links:"
             yield from group_lines(inner, indent + "    ")
@@ -72,7 +76,7 @@ def group_lines(groups: Iterable[LinkGroup], indent: str = "  ") -> Iterator[str
 def preset_lines(presets: Mapping[str, Sequence[str]]) -> Iterator[str]:
     yield "default_ik_setup:"
     for target, bases in presets.items():
-        yield from list_lines(f"  {_name(target)}", bases)
+        yield from list_lines(f"  {yaml_name(target)}", bases)
 
 
 def rule_lines(own: Sequence[Any], rule_sets: Iterable[RuleSet]) -> Iterator[str]:
@@ -89,7 +93,7 @@ def rule_lines(own: Sequence[Any], rule_sets: Iterable[RuleSet]) -> Iterator[str
 
 def list_lines(key: str, names: Iterable[str]) -> Iterator[str]:
     indent = " " * (len(key) - len(key.lstrip(" -")) + 2)
-    return _wrapped(f"{key}: [ ", list(map(_name, names)), " ]", indent)
+    return _wrapped(f"{key}: [ ", list(map(yaml_name, names)), " ]", indent)
 
 
 def _wrapped(opening: str, items: Sequence[str], closing: str, indent: str) -> Iterator[str]:
@@ -104,8 +108,11 @@ def _wrapped(opening: str, items: Sequence[str], closing: str, indent: str) -> I
     yield line + closing
 
 
-def _name(name: str) -> str:
-    return yaml_text([name]).strip()[1:-1].strip()
+def yaml_name(name: str) -> str:
+    """Return a name as YAML on one line, whatever characters it holds."""
+    if re.fullmatch(r"[A-Za-z_][\w./-]*", name, re.ASCII) and yaml.safe_load(name) == name:
+        return name
+    return yaml.safe_dump(name, default_style='"', width=sys.maxsize).strip()
 
 
 def _steps(path: str) -> int:
