@@ -12,7 +12,7 @@ from shared_models import PROJECT
 ORDERS = {
     "body_tools": """
         diagnostics errors files parallel _native geometry scene model collision kinematics pictures formats
-        ros cli __main__
+        onboarding ros cli __main__
     """,
     "body_tools.kinematics": "reasons loop loops ik balance tracking",
     "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",

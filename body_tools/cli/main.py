@@ -16,6 +16,7 @@ from body_tools.errors import BodyToolsError
 COMMANDS = {
     "info": "summarise a model",
     "check": "list every problem in a model",
+    "init": "work out a sidecar with feet, a standard pose and collision rules",
     "fk": "print the poses of links and frames",
     "jacobian": "print the Jacobian of a frame or of the centre of mass",
     "ik": "solve inverse kinematics",
