@@ -154,6 +154,7 @@ setup(
             "body_state_publisher = body_tools.ros.entry:body_state_publisher",
             "body_query_server = body_tools.ros.entry:body_query_server",
             "body_pose_publisher = body_tools.ros.entry:body_pose_publisher",
+            "body_tracker = body_tools.ros.entry:body_tracker",
         ]
     },
     # `make setup` builds them in place, where it can rebuild just those that changed.

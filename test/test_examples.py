@@ -62,6 +62,7 @@ PRINTS = {
         r"'visitor' at x = 0\.1 m",
         "'ball' at .* in L_WRIST_R",
     ],
+    "ros_tracker.py": [r"enabled, with 30 joints", r"tracking, \d+ mm", "holding: .* is stale"],
     "save_scene.py": ["holds WAIST and table", r"1\.34 m above the floor"],
     "scene_tree.py": [r"0\.65 m", r"\[0\.3  0\.2  0\.25\], 0\.0000 m", r"upper arm / bulb after 0\.20 m"],
     "self_collision.py": [

@@ -15,7 +15,9 @@ ORDERS = {
         onboarding ros cli __main__
     """,
     "body_tools.kinematics": "reasons loop loops ik balance tracking",
-    "body_tools.ros": "interface_build node_table wire node tf world rviz services demo launching entry",
+    "body_tools.ros": """
+        interface_build node_table wire node tf world rviz services tracking demo launching entry
+    """,
     "body_tools.formats": """
         reading syntax rules srdf additional meshes body vrml urdf mjcf mesh_library loader inspection
         scene_file_values scene_file export
