@@ -14,6 +14,7 @@ from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
 from body_tools.cli.poses import add_root, chosen_root, parse_pose
 from body_tools.collision import CollisionChecker, Contact, Proximity, UncheckedContactWarning
+from body_tools.collision.advice import advise_on_touching
 from body_tools.errors import InputError
 from body_tools.files import read_text
 from body_tools.geometry.transforms import Array, finite_array
@@ -64,11 +65,14 @@ def run(arguments: argparse.Namespace) -> int:
         result, lines = _check_poses(checker, _read_poses(arguments.poses, checker.body), T_world_root)
     else:
         result, lines = _check_pose(checker, q, T_world_root, arguments)
+    advice = advise_on_touching(checker, result.get("colliding", ()))
+    for note in advice:
+        print(f"note: {note}", file=sys.stderr)
     checked = len(checker.pairs)
     if not checked:
         print("warning: no pair is checked, so nothing can collide", file=sys.stderr)
     if arguments.json:
-        print_json({**result, "checked_pairs": checked, "warnings": [*checker.warnings, *notes]})
+        print_json({**result, "checked_pairs": checked, "warnings": [*checker.warnings, *notes, *advice]})
     else:
         print(*lines, f"checked pairs: {checked}", sep="\n")
     return int(result["collides"])
