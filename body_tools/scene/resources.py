@@ -90,6 +90,8 @@ def _read_image(path: Path) -> NDArray[np.uint8]:
             refuse_lfs_pointer(path, stream.readline(100))
         # Pillow hands some other formats to outside programs, and a model must never run one.
         with Image.open(path, formats=("PNG", "JPEG", "BMP", "GIF", "TIFF", "PPM", "WEBP", "TGA")) as image:
-            return np.asarray(image.convert("RGBA"))
+            pixels = np.asarray(image.convert("RGBA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise ModelError(Location(str(path)), f"the texture cannot be read: {error}") from None
+    pixels.flags.writeable = False
+    return pixels

@@ -21,7 +21,7 @@ from body_tools.ros.wire.tf_codec import pack_transforms, unpack_transforms
 
 BODY = body_tools.load(body_tools.DEMO_MODEL)
 
-names = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=12)
+names = st.text(max_size=12).filter(lambda name: "\0" not in name)
 numbers = st.floats(-1e6, 1e6)
 stamps = st.integers(1, 2**31 * SECOND - 1)
 

@@ -23,7 +23,7 @@ from body_tools.scene import SceneNode, ShapeDrawer
 RED, GREEN, BLUE = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 # A square that faces the front view, with its texture upright.
 CORNERS, FACES = [[0, -1, -1], [0, 1, -1], [0, 1, 1], [0, -1, 1]], [[0, 1, 2], [0, 2, 3]]
-SQUARE = TriangleMesh(CORNERS, FACES, tex_coords=np.array([[0, 0], [1, 0], [1, 1], [0, 1]])[FACES])
+SQUARE = TriangleMesh(CORNERS, FACES, tex_coords=np.array([[0, 0], [1, 0], [1, 1], [0, 1]])[FACES, :])
 
 
 def bare(subject, *pose, **options):
@@ -147,7 +147,7 @@ def test_a_texture_is_upright_and_its_holes_show_through(tmp_path):
 
 
 def test_vertex_colours_are_blended_across_a_triangle():
-    mesh = TriangleMesh(CORNERS, FACES, colors=np.array([RED, GREEN, GREEN, RED])[FACES])
+    mesh = TriangleMesh(CORNERS, FACES, colors=np.array([RED, GREEN, GREEN, RED])[FACES, :])
     picture = bare(solid("square", mesh), view="front")
     assert [hue_at(picture, (0, y, 0.3)) for y in (-0.9, 0, 0.9)] == [RED, (1, 1, 0), GREEN]
 
