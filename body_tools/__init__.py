@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from body_tools.collision import CollisionChecker
     from body_tools.errors import BodyToolsError, InputError, ModelError, UnknownNameError
     from body_tools.formats import DEMO_MODEL, load, load_urdf
-    from body_tools.kinematics import Balance, IKError, IKResult, IKSolver, Tracker
+    from body_tools.kinematics import Balance, IKError, IKResult, IKSolver, Tracker, check_trajectory
     from body_tools.model.body import Body
     from body_tools.pictures import render
     from body_tools.scene import SceneNode
@@ -26,6 +26,7 @@ __all__ = [
     "SceneNode",
     "Tracker",
     "UnknownNameError",
+    "check_trajectory",
     "load",
     "load_urdf",
     "render",
@@ -36,7 +37,7 @@ _NAMES_BY_MODULE = {
     "collision": ("CollisionChecker",),
     "errors": ("BodyToolsError", "InputError", "ModelError", "UnknownNameError"),
     "formats": ("DEMO_MODEL", "load", "load_urdf"),
-    "kinematics": ("Balance", "IKError", "IKResult", "IKSolver", "Tracker"),
+    "kinematics": ("Balance", "IKError", "IKResult", "IKSolver", "Tracker", "check_trajectory"),
     "model.body": ("Body",),
     "pictures": ("render",),
     "scene": ("SceneNode",),

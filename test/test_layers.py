@@ -14,7 +14,7 @@ ORDERS = {
         diagnostics errors files parallel _native geometry scene model collision kinematics pictures formats
         onboarding ros cli __main__
     """,
-    "body_tools.kinematics": "reasons loop loops ik balance tracking",
+    "body_tools.kinematics": "reasons loop loops ik balance tracking trajectory",
     "body_tools.ros": """
         interface_build node_table wire node tf world rviz services tracking demo launching entry
     """,

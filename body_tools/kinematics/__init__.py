@@ -12,6 +12,7 @@ from body_tools.kinematics.tracking.frame_tasks import LookAtTask, RelativeFrame
 from body_tools.kinematics.tracking.steps import Limiter, TrackerStep
 from body_tools.kinematics.tracking.tasks import Configuration, Limit, Task
 from body_tools.kinematics.tracking.tracker import Tracker
+from body_tools.kinematics.trajectory import check_trajectory
 
 __all__ = [
     "Balance",
@@ -30,6 +31,7 @@ __all__ = [
     "Task",
     "Tracker",
     "TrackerStep",
+    "check_trajectory",
     "close_loops",
     "joints_above",
     "preset_bases",

@@ -29,8 +29,8 @@ def variable_table(
     body: Body, rest_pose: Array, max_velocity: JointValues, max_acceleration: JointValues
 ) -> Array:
     """Return a row for each slot of `q`, as Variable in pace.pxd. A mimic joint's limits bind its leader."""
-    speeds = _by_slot(body, max_velocity, "max_velocity")
-    accelerations = _by_slot(body, max_acceleration, "max_acceleration")
+    speeds = values_by_slot(body, max_velocity, "max_velocity")
+    accelerations = values_by_slot(body, max_acceleration, "max_acceleration")
     table = np.empty((len(body.joints), 6))
     table[:, :2] = np.reshape(narrow_limits(body.joints, body.drives)[0], (-1, 2))
     table[:, 2:5] = -math.inf, math.inf, math.inf
@@ -48,7 +48,8 @@ def variable_table(
     return table
 
 
-def _by_slot(body: Body, values: JointValues, what: str) -> dict[int, float]:
+def values_by_slot(body: Body, values: JointValues, what: str) -> dict[int, float]:
+    """Return one positive number, or such numbers by joint name, by slot. Errors call them `what`."""
     if values is None:
         return {}
     named = values if isinstance(values, Mapping) else dict.fromkeys(body.joint_names, values)
