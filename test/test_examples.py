@@ -52,6 +52,7 @@ PRINTS = {
     "inverse_kinematics.py": ["Step: solved", "L_KNEE", r"0\.050 m above the floor", "Leap: out_of_reach"],
     "jacobians.py": [r"at 0\.23 m/s", r"takes 1\.9 N m", r"\(3, 36\)", r"\(1000, 6, 30\)"],
     "load_mjcf.py": ["floor 'floor'; 1 light", r"1\.48 kg", r"\[0\.527 ", "IK: solved", "'column', 'lower'"],
+    "makers_files.py": [r"ends at 0\.75 m, .* 0\.4 m", r"1\.40 m above", "did you mean 'height'"],
     "obstacles.py": [r"down: \[\]\nArm up: \[\]", r"L_\w+ meets shelf/board at 4\d%", "farther off: None"],
     "render.py": ["shows HEAD"],
     "ros_client.py": [r"0\.837 m high", r"solved, with the waist at 0\.757 m", "check_collisions: free"],
@@ -81,6 +82,10 @@ WRITES = {
         f"exported/{name}" for name in ("Mannequin.body", "Mannequin.srdf", "Mannequin.urdf", "meshes")
     ],
     "load_mjcf.py": ["arm.urdf", "arm.xml"],
+    "makers_files.py": [
+        *(f"Mast-Robot-main/{name}" for name in ("mast.urdf.xacro", "package.xml", "plate.ply")),
+        "mast.yaml",
+    ],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
 }
