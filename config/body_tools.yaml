@@ -46,6 +46,7 @@
     monitor_margin: 0.02
     marker_rate: 10.0
     request_time_limit: 5.0
+    moveit_namespace: ""
     # other_bodies: [table, floor]
     # other_body:
     #   table:

@@ -9,6 +9,7 @@ from typing import Any
 
 from body_tools.collision.checker import UncheckedContactWarning
 from body_tools.errors import BodyToolsError
+from body_tools.ros.moveit.bridge import MoveItBridge
 from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import Handler, ModelNode
 from body_tools.ros.node.model_source import PinnedModel
@@ -43,6 +44,7 @@ class QueryServer(ModelNode[ServerSettings]):
         super().__init__(QUERY_SERVER, ServerSettings, dispatcher, model_argument)
         # check_collisions reports these in its reply and in the log.
         warnings.filterwarnings("ignore", category=UncheckedContactWarning)
+        moveit = MoveItBridge(self, self.settings.moveit_namespace, self._agreed_model)
         self._states = StateSource(self)
         configured = configured_bodies(self, self.settings.other_bodies, self.settings.world_frame)
         self._world = SharedWorld(self, configured)
@@ -55,7 +57,7 @@ class QueryServer(ModelNode[ServerSettings]):
                 if service.lane is lane
             }
             self.serve(services, threads, queue)
-        dispatcher.every(1.0, self.publish_diagnostics)
+        dispatcher.every(1.0, lambda: self.publish_diagnostics(*moveit.statuses()))
         dispatcher.every(_POLL_PERIOD, self._states.poll)
         if rate := self.settings.monitor_rate:
             monitor = CollisionMonitor(self)

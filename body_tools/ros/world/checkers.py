@@ -62,7 +62,7 @@ def checker_for(world: World, last: WorldChecker, rules: Sequence[CollisionRule]
                     )
             else:
                 same_pairs = False
-                bare = _with_body(bare.without_body(name) if old else bare, name, other)
+                bare = with_other_body(bare.without_body(name) if old else bare, name, other)
         except BodyToolsError as error:
             raise InputError(f"{'held object' if other.grip else 'body'} '{name}': {error}") from None
     if not same_pairs:
@@ -74,7 +74,8 @@ def _has_only_moved(old: OtherBody, new: OtherBody) -> bool:
     return old.model is new.model and old.switches == new.switches and not (old.grip or new.grip)
 
 
-def _with_body(checker: CollisionChecker, name: str, other: OtherBody) -> CollisionChecker:
+def with_other_body(checker: CollisionChecker, name: str, other: OtherBody) -> CollisionChecker:
+    """Return a checker that also has this body, standing or held."""
     if (grip := other.grip) is None:
         return checker.with_body(name, other.body, other.T_frame_root, other.q, **other.switches)
     return checker.with_attached(

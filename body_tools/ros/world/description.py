@@ -13,6 +13,7 @@ from body_tools.geometry.transforms import Array
 from body_tools.geometry.upright import upright_primitive
 from body_tools.model.body import Body
 from body_tools.ros.node.model_source import ModelSource, PinnedModel
+from body_tools.ros.world.shapes_model import ShapesModel
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class OtherBody:
         grip: How it is held, or None if it stands in the world.
     """
 
-    model: PinnedModel | PrimitiveModel
+    model: PinnedModel | PrimitiveModel | ShapesModel
     T_frame_root: Array
     joints: Mapping[str, float] = field(default_factory=dict)
     collision_detection: bool = True

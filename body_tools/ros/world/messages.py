@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 from weakref import WeakKeyDictionary
 
 from body_tools_msgs import msg
@@ -10,6 +11,7 @@ from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.node.running_model import files_message, pinned_model
 from body_tools.ros.wire.conversions import pose_message, transform_of
 from body_tools.ros.world.description import Grip, OtherBody, PrimitiveModel, World
+from body_tools.ros.world.shapes_model import SHAPES_ID, ShapesModel
 
 
 class WorldWriter:
@@ -20,19 +22,29 @@ class WorldWriter:
 
     def message(self, world: World) -> msg.World:
         """Return a message with the bodies and their models, which is valid until the next call."""
-        places: dict[PinnedModel, int] = {}
+        places: dict[PinnedModel | ShapesModel, int] = {}
         message = msg.World()
         for name, other in world.bodies.items():
             if other not in self._made:
                 self._made[other] = _body_message(other)
             entry = self._made[other]
             entry.name = name
-            if isinstance(other.model, PinnedModel):
+            if not isinstance(other.model, PrimitiveModel):
                 entry.model = places.setdefault(other.model, len(places))
             message.bodies.append(entry)
-        message.models = [files_message(model) for model in places]
+        message.models = [_model_message(model) for model in places]
         message.allowed = [msg.LinkPair(first=first, second=second) for first, second in world.allowed]
         return message
+
+
+def _model_message(model: PinnedModel | ShapesModel) -> msg.ModelFiles:
+    if isinstance(model, PinnedModel):
+        return files_message(model)
+    return msg.ModelFiles(id=SHAPES_ID, files=array.array("B", model.data))
+
+
+def _model_of(files: msg.ModelFiles) -> PinnedModel | ShapesModel:
+    return ShapesModel(bytes(files.files)) if files.id == SHAPES_ID else pinned_model(files)
 
 
 def _body_message(other: OtherBody) -> msg.WorldBody:
@@ -55,7 +67,7 @@ def _body_message(other: OtherBody) -> msg.WorldBody:
 
 def world_of(message: msg.World) -> World:
     """Return the world that a message describes. No model is loaded yet."""
-    models = [pinned_model(files) for files in message.models]
+    models = [_model_of(files) for files in message.models]
     return World(
         {
             entry.name: OtherBody(

@@ -78,7 +78,7 @@ class OutsideFrames:
         for feed in self._feeds:
             feed.poll()
 
-    def look_up(self, target: str, source: str, stamp: int = 0) -> Array:
+    def look_up(self, target: str, source: str, stamp: int = 0, waits: bool = True) -> Array:
         """`T_target_source` at `stamp`, or else the latest, which must be fresh. Raises RequestError."""
         with self._lock:
             self._start(source)
@@ -86,7 +86,7 @@ class OutsideFrames:
             self._admit(source)
         from tf2_ros import TransformException
 
-        deadline = max(time.monotonic() + self._timeout, self._started + _DISCOVERY_TIME)
+        deadline = max(time.monotonic() + self._timeout * waits, self._started + _DISCOVERY_TIME)
         while True:
             self.poll()
             try:
