@@ -64,6 +64,7 @@ PRINTS = {
         "'ball' at .* in L_WRIST_R",
     ],
     "ros_tracker.py": [r"enabled, with 30 joints", r"tracking, \d+ mm", "holding: .* is stale"],
+    "ros_moveit_client.py": ["succeeds: True", "valid: False", "L_WRIST_R is .* in ball", "code -31"],
     "save_scene.py": ["holds WAIST and table", r"1\.34 m above the floor"],
     "scene_tree.py": [r"0\.65 m", r"\[0\.3  0\.2  0\.25\], 0\.0000 m", r"upper arm / bulb after 0\.20 m"],
     "self_collision.py": [
@@ -86,6 +87,7 @@ WRITES = {
         *(f"Mast-Robot-main/{name}" for name in ("mast.urdf.xacro", "package.xml", "plate.ply")),
         "mast.yaml",
     ],
+    "load_mjcf.py": ["arm.xml"],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
 }
@@ -121,6 +123,8 @@ def run(script, folder):
 )
 def test_an_example_prints_and_writes_what_it_should(script, tmp_path):
     assert script in PRINTS, "say in PRINTS what the new example prints"
+    if "from moveit_msgs" in (EXAMPLES / script).read_text():
+        pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed, and has no wheel")
     output = run(script, tmp_path)
     assert re.search(r"[\s\S]*".join(PRINTS[script]), output), output
     written = [*tmp_path.glob("*.*"), *tmp_path.glob("*/*")]
