@@ -138,6 +138,13 @@ def _read_motion(joint: Element, report: Report) -> dict[str, Any]:
         return fields
     if kind != "continuous":
         fields |= {end: number(limit, end, 0.0, may_be_infinite=True) for end in ("lower", "upper")}
+        if fields["lower"] == fields["upper"] and not {"lower", "upper"} <= limit.attributes.keys():
+            name = joint.attributes["name"]
+            cause = f"joint '{name}' has a <limit> without lower and upper, so it is locked at 0"
+            report.warn(limit.location, cause, "give both, or make the joint continuous or fixed")
+        # URDF has no initial value, and a knee's range need not hold 0.
+        initial = sorted((fields["lower"], 0.0, fields["upper"]))[1]
+        fields["initial"] = initial if math.isfinite(initial) else 0.0
     # Converters write -1 for "unknown".
     velocity, effort = (number(limit, name, -1.0, may_be_infinite=True) for name in ("velocity", "effort"))
     if velocity >= 0:
