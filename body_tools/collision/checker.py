@@ -26,6 +26,7 @@ from body_tools.geometry.transforms import IDENTITY, Array, frozen, pose_matrix
 from body_tools.model.additional import CollisionRule
 from body_tools.model.body import Body
 from body_tools.model.visual_collision import ONLY_VISUAL_ADVICE, describe_only_visual
+from body_tools.parallel import check_threads
 
 _SMALLEST_TOLERANCE = 1e-6
 
@@ -670,8 +671,7 @@ class CollisionChecker:
         dtype: type,
     ) -> NDArray[Any]:
         poses = self._many_poses(q)
-        if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
-            raise InputError(f"threads must be a whole number from 1, not {threads!r}")
+        check_threads(threads)
         out: NDArray[Any] = np.zeros((len(poses), *row_shape), dtype=dtype)
         self._table().batch(poses, T_world_root, self._T_world_others, out, threads)
         return out
