@@ -9,6 +9,7 @@ BY_DEFAULT = (
     "fk",
     "kinematics",
     "loading",
+    "onboarding",
     "ik",
     "collision",
     "contacts",

@@ -54,6 +54,7 @@ PRINTS = {
     "load_mjcf.py": ["floor 'floor'; 1 light", r"1\.48 kg", r"\[0\.527 ", "IK: solved", "'column', 'lower'"],
     "makers_files.py": [r"ends at 0\.75 m, .* 0\.4 m", r"1\.40 m above", "did you mean 'height'"],
     "obstacles.py": [r"down: \[\]\nArm up: \[\]", r"L_\w+ meets shelf/board at 4\d%", "farther off: None"],
+    "onboard_robot.py": ["URDF: 0", "soles flat and level", "'L_ANKLE_R', 'R_ANKLE_R'", "left foot: True"],
     "render.py": ["shows HEAD"],
     "ros_client.py": [r"0\.837 m high", r"solved, with the waist at 0\.757 m", "check_collisions: free"],
     "ros_obstacles.py": [
@@ -88,6 +89,7 @@ WRITES = {
         "mast.yaml",
     ],
     "load_mjcf.py": ["arm.xml"],
+    "onboard_robot.py": ["URDF: 0", "soles flat and level", "'L_ANKLE_R', 'R_ANKLE_R'", "left foot: True"],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
 }
