@@ -2,7 +2,6 @@
 
 import pickle
 import re
-from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -166,10 +165,8 @@ def test_decimal_commas_in_collada(samples):
     (samples / "commas.dae").write_text(re.sub(r"(?<=\d)\.(?=\d+[\se<])", ",", moved))
     assert summary(load(samples / "commas.dae")) == summary(load(samples / "points.dae"))
     (samples / "list.dae").write_text(moved.replace("1.5 0 -2.5e-1", "1,0,2"))
-    (samples / "blanks.dae").write_text(moved.replace("1.5 0 -2.5e-1", "1 0 2"))
-    # Some versions of pycollada read such a list, and the others refuse it.
-    with suppress(ModelError):
-        assert summary(load(samples / "list.dae")) == summary(load(samples / "blanks.dae"))
+    with pytest.raises(ModelError, match="a transform of node"):
+        summary(load(samples / "list.dae"))
 
 
 def test_case_lfs_pointer_mesh(capsys):

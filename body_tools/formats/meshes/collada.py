@@ -32,6 +32,7 @@ _NUMBERS = re.compile(
     r">[-+eE\d\s,]+</(?:float_array|float|color|matrix|translate|rotate|scale|bind_shape_matrix)>"
 )
 _LIST_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,[^\s,]*,")
+_TRANSFORMS = ("lookat", "matrix", "rotate", "scale", "translate")
 _IN_NODE = key_set(
     "asset lookat matrix rotate scale skew translate instance_camera instance_controller instance_geometry "
     "instance_light instance_node node extra"
@@ -123,6 +124,9 @@ class _Converter:
             listed = [self._find(element, tag) for tag in ("node", "instance_node", "instance_controller")]
             if len(parts) + len(skins) < sum(map(len, listed)):
                 raise self._broken(f"a part of node '{node.id}' cannot be read")
+            moves = [each for tag in _TRANSFORMS for each in self._find(element, tag)]
+            if len(node.transforms) < sum(bool((each.text or "").strip()) for each in moves):
+                raise self._broken(f"a transform of node '{node.id}' cannot be read")
             for child in element:
                 tag = str(child.tag).rpartition("}")[2]
                 if tag not in _IN_NODE and (meant := misspelling_of(tag, _IN_NODE)):
