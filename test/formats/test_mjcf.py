@@ -190,6 +190,12 @@ def test_geoms_that_are_only_seen_or_only_touched(arm):
     assert kinds == [["MeshFile", "Sphere"], ["MeshFile", "Capsule"]]
 
 
+def test_a_link_that_is_made_solid_is_not_checked_against_its_neighbours(arm):
+    body = load(arm('name="claw"', 'name="claw" contype="0" conaffinity="0"'))
+    assert CollisionChecker(body).pairs == []
+    assert CollisionChecker(body, collision_from_visual="all").pairs == [("base", "hand")]
+
+
 def test_joints_in_a_loop_that_no_actuator_drives_are_passive(arm):
     loop = '<equality><connect body1="hand" body2="base" anchor="0 0 0"/></equality>'
     assert load(arm("<contact>", f"{loop}<contact>")).passive_joint_names == ()
@@ -335,6 +341,7 @@ OVERSIZED = {
     "levels of nesting": lambda: in_world("<body>" * 200 + "</body>" * 200),
     "XML elements": lambda: in_world("<a/>" * limits.MAX_ELEMENTS),
     "characters in a name": lambda: in_world(f'<body name="{"a" * 2000}"/>'),
+    "characters in an attribute": lambda: f'<mujoco><default><geom pos="{" " * 2000}"/></default></mujoco>',
     "names in the rules": lambda: in_world(
         "".join(f'<body><geom size="1" contype="{bits}"/></body>' for bits in range(1100))
     ),

@@ -79,8 +79,8 @@ class MeshAsset:
         axes = np.linalg.eigh(body.inertia)[1][:, ::-1]
         axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
         points = (triangles.reshape(-1, 3) - body.center) @ axes
-        parts = [body.mass, body.center, body.inertia, axes, points.min(axis=0), points.max(axis=0)]
-        return np.concatenate(parts, axis=None).astype("<f8").tobytes()
+        rows = np.vstack([body.center, body.inertia, axes, points.min(axis=0), points.max(axis=0)])
+        return np.append(body.mass, rows).astype("<f8").tobytes()
 
 
 class Assets:

@@ -11,7 +11,7 @@ from body_tools.formats.mjcf.tree import Node, Tree
 from body_tools.formats.mjcf.values import Values
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.limits import MAX_PARTS
-from body_tools.model.additional import CollisionRule
+from body_tools.model.additional import CollisionRule, RuleKind
 
 # The contype and the conaffinity of all of a body's geoms together.
 _Masks = tuple[int, int]
@@ -25,7 +25,7 @@ def read_contact_rules(tree: Tree, built: LinkBuilder, context: Context) -> tupl
     rules = [CollisionRule("disabled_link_chain_level", level=0, location=top)]
     for rule in itertools.chain(
         _mask_rules(solid, built, top, context),
-        _neighbour_rules(solid, tree, built),
+        _neighbour_rules(tree, built),
         _listed_rules(tree, built, context),
     ):
         context.spend(len(rule.links or ()), MAX_PARTS * 5, _WORK, rule.location)
@@ -35,7 +35,7 @@ def read_contact_rules(tree: Tree, built: LinkBuilder, context: Context) -> tupl
 
 
 def _group(is_checked: bool, links: Iterable[str], location: Location) -> CollisionRule:
-    kind = "enabled_link_group" if is_checked else "disabled_link_group"
+    kind: RuleKind = "enabled_link_group" if is_checked else "disabled_link_group"
     return CollisionRule(kind, tuple(dict.fromkeys(links)), location=location)
 
 
@@ -70,7 +70,7 @@ def _meet(first: _Masks, second: _Masks) -> bool:
     return bool(first[0] & second[1] or second[0] & first[1])
 
 
-def _neighbour_rules(solid: dict[Node, str], tree: Tree, built: LinkBuilder) -> Iterator[CollisionRule]:
+def _neighbour_rules(tree: Tree, built: LinkBuilder) -> Iterator[CollisionRule]:
     """Leave out the pairs within a rigid part, and those with the part above it unless that is the world."""
     filters_parents = True
     for flag in tree.document.entries("option", "flag"):
@@ -78,9 +78,11 @@ def _neighbour_rules(solid: dict[Node, str], tree: Tree, built: LinkBuilder) -> 
             filters_parents = Values(flag).choice("filterparent", ("enable", "disable"), "") == "enable"
     top_of = {tree.world: tree.world}
     members: dict[Node, list[str]] = {}
-    for node in built.link_of:
+    for node, name in built.link_of.items():
         top = top_of[node] = top_of[node.parent] if node.parent and not node.all("joint") else node
-        members.setdefault(top, []).extend([solid[node]] if node in solid else [])
+        # A link that is only seen counts too, since collision_from_visual may make it solid.
+        link = built.links[name]
+        members.setdefault(top, []).extend([name] if link.collision_shapes or link.visual_shapes else [])
     for top, links in members.items():
         above = top_of[top.parent or top]
         joined = members[above] if links and filters_parents and above is not tree.world else []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Literal
 
 from body_tools.formats.mjcf.links import LinkBuilder
 from body_tools.formats.mjcf.poses import ZERO, rotation_from_wxyz
@@ -78,7 +79,9 @@ class EqualityReader:
     def _first_leader(self, joint: Link) -> str:
         name = joint.name
         while name in self._leaders:
-            name = self._leaders[name]
+            # Halving the way keeps a long chain of followers quick.
+            above = self._leaders[name]
+            self._leaders[name] = name = self._leaders.get(above, above)
         return name
 
     def _close_loop(self, values: Values) -> None:
@@ -87,7 +90,7 @@ class EqualityReader:
             self._ignore(values, "it ties the robot to something else")
             return
         (first, T_first_joint), (second, T_second_joint) = ends
-        kind = "ball" if values.element.tag == "connect" else "fixed"
+        kind: Literal["ball", "fixed"] = "ball" if values.element.tag == "connect" else "fixed"
         self.extra_joints.append(ExtraJoint(kind, (first, second), Z_AXIS, T_first_joint, T_second_joint))
 
     def _ends_at_sites(self, values: Values) -> list[tuple[str, Array]] | None:

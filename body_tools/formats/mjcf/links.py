@@ -155,7 +155,8 @@ class LinkBuilder:
                 joint_name = self._joint_names.new((joint_name or f"{name}_joint") + motion.suffix)
             anchor = origin if motion.anchor is None else motion.anchor
             T = T @ transform(anchor - origin) @ motion.at_zero()
-            fields = motion.fields | {"parent": parent, "joint_name": joint_name, "T_parent_link": T}
+            fields = motion.fields.copy()
+            fields.update(parent=parent, joint_name=joint_name, T_parent_link=T)
             is_own = index == len(motions) - 1 and not anchor.any()
             parent = name if is_own else self._link_names.new(f"{joint_name}_link")
             self.joint_links.setdefault(values.element, []).append(parent)

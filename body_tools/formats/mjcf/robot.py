@@ -20,6 +20,7 @@ from body_tools.formats.mjcf.skipped import Skipped
 from body_tools.formats.mjcf.tree import GENERATORS, WORLD, Node, Tree
 from body_tools.formats.reading.context import Context
 from body_tools.formats.reading.draft import Draft
+from body_tools.formats.reading.limits import MAX_VALUES
 from body_tools.formats.reading.validation import order_links
 from body_tools.formats.syntax.xml_elements import Element
 from body_tools.model.additional import AdditionalInfo
@@ -38,7 +39,8 @@ def read_mjcf(top: Element, path: Path, context: Context) -> Draft:
     for node in _robot_bodies(tree, skipped):
         built.add_body(node)
     extra_joints = EqualityReader(tree, built, defaults, skipped, report).extra_joints
-    links = _with_ids(_with_total_mass(built, tree, compiler), _passive_links(tree, built, extra_joints))
+    passive = _passive_links(tree, built, extra_joints, context)
+    links = _with_ids(_with_total_mass(built, tree, compiler), passive)
 
     keyframes = read_keyframes(tree, built, context)
     inherent = AdditionalInfo(
@@ -110,7 +112,9 @@ def _with_total_mass(built: LinkBuilder, tree: Tree, compiler: Compiler) -> list
     return [replace(link, mass=link.mass * factor, inertia=link.inertia * factor) for link in links]
 
 
-def _passive_links(tree: Tree, built: LinkBuilder, extra_joints: Sequence[ExtraJoint]) -> set[str]:
+def _passive_links(
+    tree: Tree, built: LinkBuilder, extra_joints: Sequence[ExtraJoint], context: Context
+) -> set[str]:
     """Return the links whose joint has no actuator, and lies in a loop in which another joint has one."""
     actuators = [element.attributes for element in tree.document.entries("actuator")]
     joints = [
@@ -121,10 +125,11 @@ def _passive_links(tree: Tree, built: LinkBuilder, extra_joints: Sequence[ExtraJ
     for joint in extra_joints if driven else ():
         loop: set[str] = set()
         for end in joint.links:
-            name: str | None = end
-            while name is not None:
-                loop ^= {name}
-                name = built.links[name].parent
+            path = [end]
+            while (parent := built.links[path[-1]].parent) is not None:
+                path.append(parent)
+            context.spend(len(path), MAX_VALUES, "links above the ends of loops", tree.document.top.location)
+            loop ^= set(path)
         if loop & driven:
             passive |= loop - driven
     return passive

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from body_tools.errors import ModelError
 from body_tools.formats.mjcf.document import Document
 from body_tools.formats.mjcf.values import Values
+from body_tools.formats.reading.limits import MAX_NAME_LENGTH, enforce
 from body_tools.formats.reading.report import Report
 from body_tools.formats.syntax.xml_elements import Element
 
@@ -104,6 +105,9 @@ class Defaults:
     def _read(self, element: Element, own: dict[str, Values]) -> None:
         for item in element.children:
             if item.tag in _WITH_DEFAULTS:
+                # Each element of the class reads these again.
+                longest = max(map(len, item.attributes.values()), default=0)
+                enforce(longest, MAX_NAME_LENGTH, "characters in an attribute of a default", item.location)
                 with self._report:
                     own[item.tag] = Values(item, own.get(item.tag))
         for inner in element.find_all("default"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from body_tools.formats.reading.report import Report
 from body_tools.formats.syntax.xml_elements import Element
 
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 
 class Skipped:
