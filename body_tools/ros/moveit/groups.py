@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from functools import lru_cache
 
 from moveit_msgs.msg import MoveItErrorCodes
 
-from body_tools.collision import CollisionChecker, CollisionRule
+from body_tools.collision import CollisionChecker
 from body_tools.model.additional import LinkGroup
 from body_tools.model.body import Body
 from body_tools.ros.moveit.refusals import Refusal, refusing
-
-_MOST_CACHED_CHECKERS = 8
+from body_tools.ros.world.robot_state import RobotState
 
 
 def find_group(body: Body, name: str) -> LinkGroup:
@@ -32,29 +30,29 @@ def tip_of(body: Body, group: LinkGroup) -> str:
     return tips[0]
 
 
-@lru_cache(_MOST_CACHED_CHECKERS)
-def with_moveit_pairs(checker: CollisionChecker, group: LinkGroup | None) -> CollisionChecker:
-    """Return a checker with the pairs that move_group would check for a group, or for the whole robot.
-
-    A fixed link of the robot is checked against the world too, and objects on one link may touch. With a
-    group, a pair counts only if the group carries one of the two.
-    """
-    body, held = checker.body, checker.attached
+def as_in_moveit(checker: CollisionChecker) -> CollisionChecker:
+    """Return a checker in which fixed links meet the world too, and objects on one link may touch."""
+    held = checker.attached
     if checker.rules.static_links:
         checker = checker.with_switches(movable=True)
     for first, second in itertools.combinations(held, 2):
         if held[first].link == held[second].link:
             checker = checker.with_allowed(first, second)
-    if group is None:
-        return checker
+    return checker
+
+
+def for_group(checker: CollisionChecker, group: LinkGroup, state: RobotState) -> CollisionChecker:
+    """Return a checker that allows the state's contacts in which the group carries neither side.
+
+    The group's joints cannot change those pairs, so this holds for every pose that IK tries too.
+    """
     carried = set(group.link_names)
-    for link in body.links:
+    for link in checker.body.links:
         if link.parent in carried:
             carried.add(link.name)
-    others = []
-    for name in checker.link_names:
-        owner, link_name = checker.owner(name)
-        carrier = held[owner].link if owner in held else None if owner else link_name
-        if carrier not in carried:
-            others.append(name)
-    return checker.with_rules([CollisionRule("disabled_link_group", tuple(others))])
+    holding = {name for name, attachment in checker.attached.items() if attachment.link in carried}
+    for pair in checker.colliding(state.q, state.T_world_root):
+        sides = map(checker.owner, pair)
+        if not any(owner in holding if owner else link in carried for owner, link in sides):
+            checker = checker.with_allowed(*pair)
+    return checker

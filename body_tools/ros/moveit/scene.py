@@ -15,7 +15,7 @@ from body_tools.geometry.transforms import IDENTITY, Array, inverse, pose_matrix
 from body_tools.model.additional import LinkGroup
 from body_tools.model.floating import floating_parts, root_in_base
 from body_tools.ros.moveit.frames import Frames, object_frame
-from body_tools.ros.moveit.groups import with_moveit_pairs
+from body_tools.ros.moveit.groups import as_in_moveit, for_group
 from body_tools.ros.moveit.objects import read_object
 from body_tools.ros.moveit.refusals import Refusal, refusing
 from body_tools.ros.wire.conversions import fill_joint_state, pose_message, transform_of_message
@@ -102,9 +102,9 @@ class Scene:
                 # As in MoveIt, an object of the same name in the world stays there.
                 twin = _HELD_TWIN if name in checker.other_bodies else ""
                 checker = with_other_body(checker, name + twin, self.held[name])
-            checker = with_moveit_pairs(checker, group).prepare()
+            checker = as_in_moveit(checker)
             model.states.require(self.state, checker.needed_joints)
-        return checker
+            return (for_group(checker, group, self.state) if group else checker).prepare()
 
     def body_in_contact(self, checker: CollisionChecker, name: str) -> tuple[str, int]:
         """Return MoveIt's name and type for one side of a pair."""
@@ -144,11 +144,7 @@ class Scene:
         if any(link.joint_name == names[0] and link.name != self._base for link in body.links):
             raise InputError(f"multi_dof_joint_state takes only the root's joint, not '{names[0]}'")
         T_origin_base = transform_of_message(joints.transforms[0])
-        # A state that came from this server, or from a move_group with no virtual joint, names the root.
-        is_root = (
-            frames.own_frame(joints.header.frame_id) == body.root.name and not self._model.states.world_frame
-        )
-        T_world_header = IDENTITY if is_root else frames.pose(joints.header.frame_id)
+        T_world_header = frames.pose(joints.header.frame_id)
         return pose_matrix(T_world_header @ self._joint_origin() @ T_origin_base, "the root's transform")
 
     def _joint_origin(self) -> Array:
