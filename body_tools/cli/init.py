@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_destination(arguments.output, arguments.model, arguments.force)
-    with tqdm(total=len(STEPS), leave=False, bar_format="{desc} ({n} of {total})") as bar:
+    with tqdm(total=len(STEPS), desc="starting", leave=False, bar_format="{desc} ({n} of {total})") as bar:
 
         def show(step: str) -> None:
             bar.n += 1

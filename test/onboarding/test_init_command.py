@@ -37,7 +37,7 @@ def test_case_urdf_feet_not_found(run):
     status, out, err = run("init", BIPED, "-o", "robot.yaml")
     assert status == 0 and "l_foot, with its sole at the model's link l_sole" in out
     assert "finding a pose" in err
-    assert json.loads(run("ik", "robot.yaml", "--zmp", "middle", "--json")[1])["zmp"] == pytest.approx(
+    assert json.loads(run("ik", "robot.yaml", "--zmp", "middle", "--json")[1])["zmp_target"] == pytest.approx(
         [0.02, 0, -0.65]
     )
 
@@ -56,7 +56,7 @@ def test_case_collides_in_every_pose(run, tmp_path):
     assert run("init", GIMBAL)[0] == 0
     assert "all of 300 random poses" in (tmp_path / "robot.yaml").read_text()
     status, out, _ = run("ik", "robot.yaml", *request, "--json")
-    assert status == 0 and json.loads(out)["q"]["pitch"] == pytest.approx(0.3, abs=1e-5)
+    assert status == 0 and json.loads(out)["joints"]["pitch"] == pytest.approx(0.3, abs=1e-5)
 
 
 def test_it_overwrites_only_when_forced_and_never_the_model(run, tmp_path):
