@@ -99,7 +99,7 @@ def _segment(points: Array, axes: Array, knee: int, order: range, lever: float) 
         if spans[end] > 0.3 * lever and not twists:
             break
     segment: Array = offsets[end]
-    if end == len(axes):
+    if end >= len(axes):
         return segment
     # A joint's origin may lie anywhere along its axis, which matters unless that is parallel to the knee's.
     near = [i for i in order if i < len(axes) and np.linalg.norm(offsets[i] - segment) < 0.6 * spans[end]]
