@@ -10,6 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from body_tools.cli import options
+from body_tools.cli.checker_options import add_checker, chosen_checker
+from body_tools.cli.poses import add_root, chosen_root
 from body_tools.errors import InputError
 from body_tools.pictures import VIEWS, View, render
 from body_tools.pictures.picture import png_path
@@ -17,13 +19,13 @@ from body_tools.pictures.rendering import DEFAULT_ANTIALIAS, DEFAULT_BACKGROUND,
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
+    add_checker(parser)
     parser.add_argument("-o", "--output", metavar="PNG", help="the file to write")
     parser.add_argument(
         "--pick", nargs=2, type=int, metavar=("X", "Y"), help="name the link at a pixel, from the upper left"
     )
     options.add_pose(parser)
-    options.add_json(parser)
+    add_root(parser)
 
     view = parser.add_argument_group("view")
     view.add_argument("--view", choices=VIEWS, default="oblique", help="where to look from (oblique)")
@@ -38,14 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     content.add_argument(
         "--frames", nargs="*", metavar="FRAME", help="draw the axes of these frames, or of all"
-    )
-    content.add_argument(
-        "--attach",
-        action="append",
-        nargs="+",
-        default=[],
-        metavar=("NAME=FILE", "SETTING"),
-        help="let the robot hold a body or a primitive, with link=LINK and the other settings of `collide`",
     )
     content.add_argument("--colliding", action="store_true", help="draw the links that collide in red")
     content.add_argument("--no-floor", action="store_true", help="leave out the floor")
@@ -70,22 +64,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("give -o FILE.png to save the picture, or --pick X Y to name a link in it")
     output = None if arguments.output is None else png_path(arguments.output)
     view = _view(arguments)
-    body = options.load_model(arguments)
-    q = options.chosen_pose(body, arguments)
+    # A plain picture makes no checker, whose limits and warnings would not concern it.
+    asked = ("colliding", "body", "attach", "rules", "allow", "collision_from_visual")
+    checker = chosen_checker(arguments) if any(getattr(arguments, name) for name in asked) else None
+    body = checker.body_with_attached if checker else options.load_model(arguments)
+    q, T_world_root = options.chosen_pose(body, arguments), chosen_root(arguments)
     result: dict[str, Any] = {"file": output, "width": arguments.size[0], "height": arguments.size[1]}
-    if arguments.colliding or arguments.attach:
-        from body_tools.cli.checker_options import with_attached
-        from body_tools.collision import CollisionChecker
-
-        checker = CollisionChecker(body)
-        for source, *settings in arguments.attach:
-            checker = with_attached(checker, source, settings)
-        body = checker.body_with_attached
-        if arguments.colliding:
-            result["colliding"] = checker.colliding(q)
+    if checker and arguments.colliding:
+        result["colliding"] = checker.colliding(q, T_world_root)
     picture = render(
-        body,
+        checker if checker and checker.other_bodies else body,
         q,
+        T_world_root,
         size=arguments.size,
         view=view,
         shapes=arguments.shapes,
