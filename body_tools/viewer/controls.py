@@ -1,0 +1,76 @@
+"""Controls whose use is handed to the thread that owns the session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+import viser
+
+from body_tools.viewer.scene_view import Submit
+from body_tools.viewer.wording import Line, as_html
+
+_Input = TypeVar("_Input", bound=viser.GuiInputHandle)
+
+
+class Controls:
+    """Makes controls, and keeps those that show a part of the state up to date."""
+
+    def __init__(self, gui: viser.GuiApi, submit: Submit) -> None:
+        self.gui, self.submit = gui, submit
+        self._updates: list[Callable[[], None]] = []
+
+    def refresh(self) -> None:
+        for update in self._updates:
+            update()
+
+    def each_refresh(self, update: Callable[[], None]) -> None:
+        self._updates.append(update)
+
+    def bind(self, control: _Input, read: Callable[[], Any], write: Callable[[Any], object]) -> _Input:
+        """Have a control show `read()`, and call `write` with each value that a user gives it."""
+        shown = control.value
+
+        def update() -> None:
+            nonlocal shown
+            # Only a change of the state is sent, so that a value still on its way from a tab is not undone.
+            if (value := read()) != shown:
+                control.value = shown = value
+
+        def apply(value: Any) -> None:
+            nonlocal shown
+            shown = value
+            write(value)
+
+        # viser also calls this for our own changes, which have no client.
+        control.on_update(lambda event: event.client and self.submit(partial(apply, control.value)))
+        self.each_refresh(update)
+        return control
+
+    def switch(self, label: str, owner: object, name: str, hint: str | None = None) -> None:
+        """Add a checkbox for an attribute."""
+        read = partial(getattr, owner, name)
+        self.bind(self.gui.add_checkbox(label, read(), hint=hint), read, partial(setattr, owner, name))
+
+    def buttons(
+        self,
+        label: str,
+        actions: Mapping[str, Callable[[], object]],
+        hint: str | None = None,
+        disabled: bool = False,
+    ) -> None:
+        """Add a row of buttons, each with its text and its action."""
+        row = self.gui.add_button_group(label, list(actions), hint=hint, disabled=disabled)
+
+        @row.on_click
+        async def _(_: viser.GuiEvent) -> None:
+            self.submit(actions[row.value])
+
+    def text(self, read: Callable[[], Iterable[Line]], rows: int | None = None) -> None:
+        """Add text that shows `read()`."""
+        block = self.gui.add_html("")
+        self.each_refresh(lambda: setattr(block, "content", as_html(read(), rows)))
+
+    def note(self, text: str) -> None:
+        self.gui.add_html(as_html([("plain", text)]))

@@ -1,0 +1,87 @@
+"""The marks that explain a pose: balance, the nearest pair, pins and a missed target."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import viser
+
+from body_tools.geometry.transforms import Array
+from body_tools.kinematics import Support
+from body_tools.viewer.body_nodes import Switches
+from body_tools.viewer.readings import Readings
+from body_tools.viewer.session import Session
+from body_tools.viewer.wording import length_text
+
+_GREEN, _RED, _ORANGE, _PURPLE = (30, 160, 70), (225, 40, 35), (245, 130, 0), (150, 60, 220)
+
+
+class Marks:
+    """`size` is the robot's, in metres. `link_paths` are its links' nodes, to which pins are fixed."""
+
+    def __init__(self, scene: viser.SceneApi, size: float, link_paths: Sequence[str]) -> None:
+        self._scene, self._size, self._link_paths = scene, size, link_paths
+        self._polygon, self._plumb_line = self._line("support", _GREEN), self._line("plumb_line", _GREEN)
+        self._center, self._below = self._dot("center_of_mass", _GREEN), self._dot("projection", _GREEN)
+        self._zmp = self._dot("zmp", _PURPLE)
+        scene.add_label("/marks/zmp/label", "ZMP", anchor="top-center")
+        self._gap, self._miss = self._line("gap", _ORANGE), self._line("miss", _RED)
+        self._gap_label = scene.add_label("/marks/gap_label", "", anchor="bottom-left", visible=False)
+        self._target = self._dot("target", _RED)
+        self._pins: dict[str, viser.LabelHandle] = {}
+        self._drawn_polygon: Array | None = None
+        self._is_stable = True
+
+    def refresh(self, session: Session, readings: Readings, switches: Switches) -> None:
+        self._show_support(readings.support if switches.balance else None)
+        self._zmp.visible = switches.balance and session.zmp is not None
+        if session.zmp is not None:
+            self._zmp.position = session.zmp
+
+        nearest = readings.nearest if switches.nearest else None
+        self._gap.visible = self._gap_label.visible = nearest is not None
+        if nearest is not None:
+            self._gap.points = np.array([[nearest.first_point, nearest.second_point]])
+            self._gap_label.position = nearest.first_point
+            self._gap_label.text = f"nearest: {length_text(nearest.distance)}"
+
+        target = session.target if session.is_missed else None
+        self._miss.visible = self._target.visible = target is not None
+        if target is not None:
+            self._miss.points = np.array(
+                [[session.situation.link_pose(session.dragged)[:3, 3], target[:3, 3]]]
+            )
+            self._target.position = target[:3, 3]
+
+        for name in self._pins.keys() - session.pins:
+            self._pins.pop(name).remove()
+        for name in set(session.pins) - self._pins.keys():
+            path = f"{self._link_paths[session.body.link_index(name)]}/pin"
+            self._pins[name] = self._scene.add_label(path, "pinned", anchor="center-center")
+
+    def _show_support(self, support: Support | None) -> None:
+        for mark in (self._polygon, self._plumb_line, self._center, self._below):
+            mark.visible = support is not None
+        if support is None:
+            return
+        if support.polygon is not self._drawn_polygon:
+            self._drawn_polygon = support.polygon
+            corners = support.polygon + support.normal * self._size / 1000
+            self._polygon.points = np.stack((corners, np.roll(corners, -1, axis=0)), axis=1)
+        self._plumb_line.points = np.array([[support.center_of_mass, support.projection]])
+        self._center.position, self._below.position = support.center_of_mass, support.projection
+        if self._is_stable != (support.margin >= 0):
+            self._is_stable = not self._is_stable
+            self._center.color = self._below.color = color = _GREEN if self._is_stable else _RED
+            self._polygon.colors = self._plumb_line.colors = np.array(color, np.uint8)
+
+    def _line(self, name: str, color: tuple[int, int, int]) -> viser.LineSegmentsHandle:
+        return self._scene.add_line_segments(
+            f"/marks/{name}", np.zeros((1, 2, 3)), color, thickness=3, thickness_units="screen", visible=False
+        )
+
+    def _dot(self, name: str, color: tuple[int, int, int]) -> viser.IcosphereHandle:
+        return self._scene.add_icosphere(
+            f"/marks/{name}", self._size / 110, color, subdivisions=2, cast_shadow=False, visible=False
+        )
