@@ -41,11 +41,6 @@ class DemoClient(Node):
         state.header.stamp = self.get_clock().now().to_msg()
         self._driver.publish(state)
 
-    def spin_for(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            rclpy.spin_once(self, timeout_sec=left)
-
     def drive_and_look_up(self, state: JointState, root: str, frames: list[str]) -> list[Array]:
         """Publishes the joint state until TF shows it, and returns each frame's pose in the root's."""
         since = time.time_ns()
@@ -70,7 +65,7 @@ class DemoClient(Node):
     def _keep(self, message: TFMessage, is_static: bool) -> None:
         self._edges.update({edge.child_frame_id: (edge, is_static) for edge in message.transforms})
 
-    def wait(self, is_done: Callable[[], bool], what: str) -> None:
+    def wait(self, is_done: Callable[[], object], what: str) -> None:
         deadline = time.monotonic() + _LONGEST_WAIT
         while not is_done():
             self._check_nodes()

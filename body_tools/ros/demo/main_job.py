@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import rclpy
+from body_tools_msgs.msg import IKTarget
 from body_tools_msgs.srv import CheckCollisions, ComputeFK, GetCollisionPairs, GetStandardPose, SolveIK
 from geometry_msgs.msg import PoseStamped
 from rclpy.signals import SignalHandlerOptions
@@ -67,6 +68,13 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
     else:
         link, bases, target = watched[0], [root], _pose_of(client, watched[0], _bent(body))
     ik = client.call("solve_ik", SolveIK, link=link, target=target, bases=bases)
+    if body.feet and not ik.success:
+        # A leg with few joints, such as a quadruped's, can keep its sole in place but not from turning.
+        soles = [
+            IKTarget(link=sole, target=_pose_of(client, sole, standard), position_only=True)
+            for sole in watched
+        ]
+        ik = client.call("solve_ik", SolveIK, link=link, target=target, more_targets=soles)
     solution = ik.solution if ik.solution.name else standard
     after = client.drive_and_look_up(solution, root, watched)
 

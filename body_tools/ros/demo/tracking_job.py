@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -31,7 +30,7 @@ from body_tools.ros.wire.conversions import joint_state_message, pose_message
 from body_tools.ros.world.robot_state import with_given
 
 _SECONDS = 2.0
-_PERIOD = 0.01
+_PERIOD = 0.02
 _CANDIDATES = 16
 _STATUSES_TO_SETTLE = 5
 # Radians, by which each joint is from the standard pose at the far end of the targets' path.
@@ -83,33 +82,29 @@ class TrackingJob:
             for link, topic in target_topics(self._links).items()
         }
 
-        def drive(share: float) -> None:
+        began = math.inf
+
+        def progress() -> float:
+            return min(max((time.monotonic() - began) / _SECONDS, 0.0), 1.0)
+
+        def drive_and_aim() -> None:
             q = with_given(body, start, commands[-1]) if commands else start
             client.drive(joint_state_message(body, q, 0))
+            aimed = start + math.sin(math.pi * progress()) ** 2 * swing
             for link, publisher in publishers.items():
-                publisher.publish(
-                    PoseStamped(pose=pose_message(body.frame_pose(link, start + share * swing)))
-                )
-            client.spin_for(_PERIOD)
+                publisher.publish(PoseStamped(pose=pose_message(body.frame_pose(link, aimed))))
 
-        def drive_until(is_done: Callable[[], object], what: str) -> None:
-            def is_done_after_driving() -> bool:
-                drive(0.0)
-                return bool(is_done())
-
-            client.wait(is_done_after_driving, what)
-
+        client.create_timer(_PERIOD, drive_and_aim)
         # The tracker must have heard the standard pose, in place of the one from before.
-        drive_until(lambda: len(statuses) > _STATUSES_TO_SETTLE, f"the node {name}")
+        client.wait(lambda: len(statuses) > _STATUSES_TO_SETTLE, f"the node {name}")
         reply = client.call(f"{name}/enable", SetBool, data=True)
         report: dict[str, Any] = {"links": self._links, "bases": self._bases, "ignored_pairs": self._touching}
         report |= {"seconds": _SECONDS, "enabled": reply.success}
         if not reply.success:
             return {**report, "success": False, "message": reply.message}
-        drive_until(lambda: commands and _is_under_way(statuses[-1]), "tracking to begin")
+        client.wait(lambda: commands and _is_under_way(statuses[-1]), "tracking to begin")
         statuses[:-1], began = [], time.monotonic()
-        while (elapsed := time.monotonic() - began) < _SECONDS:
-            drive(math.sin(math.pi * elapsed / _SECONDS) ** 2)
+        client.wait(lambda: progress() == 1, "the end of the targets' path")
         last = statuses[-1]
         client.call(f"{name}/enable", SetBool, data=False)
         travel = np.ptp([command.position for command in commands], axis=0)
