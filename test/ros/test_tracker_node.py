@@ -11,6 +11,7 @@ from tf2_msgs.msg import TFMessage
 from tracked_robot import BODY, FEET, LEFT, RIGHT, START, TRACKER, TrackedRobot, shifted
 
 import body_tools
+from body_tools.formats import load_urdf
 from body_tools.geometry.primitives import Box, Sphere
 from body_tools.geometry.transforms import rotation_from_rpy, transform
 from body_tools.ros.tracking.limbs import limb_ends
@@ -163,6 +164,17 @@ def test_obstacles_and_held_objects_reach_it_and_outlast_the_query_server(ros):
 
 def test_the_ends_of_the_limbs_take_targets_by_default():
     assert set(limb_ends(BODY)) == {LEFT, RIGHT, *FEET, "CHEST", "HEAD"}
+
+
+@pytest.mark.parametrize("mimic", ["", '<mimic joint="left"/>'])
+def test_fingers_take_none(mimic):
+    def link(name, parent, extra=""):
+        ends = f'<parent link="{parent}"/><child link="{name}"/>'
+        return f'<link name="{name}"/><joint name="{name}" type="continuous">{ends}{extra}</joint>'
+
+    arm = "".join(link(f"arm{n + 1}", f"arm{n}") for n in range(6))
+    fingers = link("left", "arm6") + link("right", "arm6", mimic)
+    assert limb_ends(load_urdf(f'<robot name="arm"><link name="arm0"/>{arm}{fingers}</robot>')) == ["arm6"]
 
 
 def test_any_name_of_a_link_gives_a_topic_of_its_own():

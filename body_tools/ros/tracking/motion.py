@@ -19,6 +19,7 @@ from body_tools.geometry.transforms import (
     transform,
     transform_points,
 )
+from body_tools.kinematics.tracking.steps import TrackerStep
 from body_tools.ros.tracking.targets import CENTER_OF_MASS, Target
 from body_tools.ros.tracking.tracked_model import TrackedModel
 from body_tools.ros.wire.conversions import RequestError, fill_pose, nanoseconds_of, position_of, transform_of
@@ -43,7 +44,7 @@ class Motion:
 
     def __init__(self, model: TrackedModel, states: StateSource, bases: Sequence[str]) -> None:
         self.model, self._states, body, settings = model, states, model.body, model.settings
-        checker = model.checker()
+        checker = model.world.robot_checker()
         rest_pose = states.current(body).q if settings.rest_pose == "measured" else None
         self._tracker = tracker = model.new_tracker(bases, checker, rest_pose)
         self._slots = np.array([body.joint_index(name) for name in model.joints], np.intp)
@@ -58,7 +59,7 @@ class Motion:
         self._turns_freely = np.isinf(body.upper_limits - body.lower_limits) & (model.units == 1)
         self._targets: dict[str, Target] = {}
         self._active = [False] * len(model.links)
-        self._step = None
+        self._step: TrackerStep | None = None
         self._why_holding = "no target has come"
         self._following_error = 0.0
         self._last_followed = 0

@@ -74,9 +74,9 @@ class TrackedModel:
         """Return the links of the named frames, or raise InputError, which begins with `what`."""
         return tuple(dict.fromkeys(self.body.frames[name].link for name in self._frames(names, what)))
 
-    def checker(self) -> CollisionChecker:
-        """Return a checker for the world as it is now. Reading new meshes can take seconds."""
-        return self.world.checker().with_robot_pairs_only().prepare()
+    def rehearse(self) -> None:
+        """Read the meshes ahead of the first enabling, and raise BodyToolsError if that would fail."""
+        self.new_tracker(self.bases, self.world.unplaced_checker().with_robot_pairs_only().prepare())
 
     def new_tracker(
         self,

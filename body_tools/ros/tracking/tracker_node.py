@@ -92,10 +92,17 @@ class TrackerNode(ModelNode[TrackerSettings]):
             self._states.set_body(model.body)
             self._model: TrackedModel = model
         self._targets.listen(model.links)
+        threading.Thread(target=self._rehearse, args=[model], daemon=True).start()
         topics = ", ".join(map(self.resolve_topic_name, target_topics(model.links).values()))
         self.get_logger().info(
             f"once enabled, it takes targets on {topics}, and commands {self._commands.topic}"
         )
+
+    def _rehearse(self, model: TrackedModel) -> None:
+        try:
+            model.rehearse()
+        except BodyToolsError as error:
+            self.get_logger().warning(f"it may refuse to be enabled: {self.explain(error)}")
 
     @property
     def _bases(self) -> tuple[str, ...]:
@@ -179,7 +186,7 @@ class TrackerNode(ModelNode[TrackerSettings]):
 
     def _look_around(self, motion: Motion) -> None:
         if (world := self._world.latest) is not self._used_world:
-            checker = motion.model.checker()
+            checker = motion.model.world.robot_checker()
             with self._lock:
                 if motion is self._motion:
                     motion.set_checker(checker)

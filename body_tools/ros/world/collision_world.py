@@ -136,11 +136,15 @@ class CollisionWorld:
         return world
 
     def checker_to_avoid(self, extra_rules: str) -> CollisionChecker:
-        """Return the checker for IK, which cannot help two other bodies that touch each other."""
+        """Return the checker for a request with avoid_collisions."""
         if not self._is_on:
             raise InputError(
                 "avoid_collisions cannot be honoured: the parameter collision_detection is false"
             )
+        return self.robot_checker(extra_rules)
+
+    def robot_checker(self, extra_rules: str = "") -> CollisionChecker:
+        """Return a checker for a motion, which cannot help two other bodies that touch each other."""
         return self.checker(extra_rules).with_robot_pairs_only().prepare()
 
     def change(self, edit: Callable[[World], World]) -> str:
