@@ -17,6 +17,7 @@ from body_tools.model.additional import AdditionalInfo, Foot, LinkGroup
 from body_tools.model.frames import Frame, FrameTable
 from body_tools.model.parts import Device, ExtraJoint, Link
 from body_tools.model.scene_tree import ShapeKind, build_scene_tree
+from body_tools.model.sole_axes import place_soles
 from body_tools.model.topology import Topology
 from body_tools.model.tree_kernel import KinematicTree
 from body_tools.scene.node import SceneNode
@@ -67,7 +68,7 @@ class Body:
         info: Every top-level key of the additional information, as plain data.
         link_group: The link group that holds all others.
         feet: The feet, in the file's order.
-        sole_frames: The frame at the centre of each foot's sole.
+        sole_frames: The frame at the centre of each foot's sole, with Z along its normal and X forward.
         left_foot: A biped's left foot, or None.
         right_foot: A biped's right foot, or None.
     """
@@ -118,7 +119,8 @@ class Body:
         self.link_group = additional.link_group or LinkGroup("Whole Body", self.link_names)
         self.feet = additional.feet
 
-        table = FrameTable(self.links, self.devices, self.feet)
+        soles = place_soles(self.feet, self.links, topology, self.kinematic_tree, self._standard_pose)
+        table = FrameTable(self.links, self.devices, zip(self.feet, soles, strict=True))
         for named in additional.frames:
             table.add_named(named.name, named.link, named.T_link_frame, named.location)
         self.sole_frames = table.soles

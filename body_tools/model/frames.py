@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,10 +39,12 @@ class FrameTable:
     """Gives each of a body's frames a unique name.
 
     Where names clash, a link comes first, then a device, then a frame that body_tools adds. The later one
-    gets a numbered name, and a warning says so.
+    gets a numbered name, and a warning says so. `soles` has each foot with its sole's pose in its link.
     """
 
-    def __init__(self, links: Sequence[Link], devices: Sequence[Device], feet: Sequence[Foot]) -> None:
+    def __init__(
+        self, links: Sequence[Link], devices: Sequence[Device], soles: Iterable[tuple[Foot, Array]]
+    ) -> None:
         self.frames = {
             link.name: Frame(link.name, "link", link.name, IDENTITY, link.parent) for link in links
         }
@@ -55,7 +57,7 @@ class FrameTable:
                 T_link_optical = device.T_link_device @ transform(rotation=device.R_device_optical)
                 optical = self._free_name(f"{name}_optical", "the camera's optical frame", device.location)
                 self.frames[optical] = Frame(optical, "optical", device.link, frozen(T_link_optical), name)
-        self.soles = tuple(self._add_sole(foot) for foot in feet)
+        self.soles = tuple(self._add_sole(*each) for each in soles)
 
     def add_rep120_sole(self, name: str, sole: Frame) -> None:
         """Add `name` as a second frame at `sole`, unless the model already has a frame of that name."""
@@ -71,9 +73,9 @@ class FrameTable:
         self.frames[name] = Frame(name, "device", device.link, device.T_link_device, device.link)
         return name
 
-    def _add_sole(self, foot: Foot) -> Frame:
+    def _add_sole(self, foot: Foot, T_link_sole: Array) -> Frame:
         name = self._free_name(f"{foot.link}_sole", f"the sole of '{foot.link}'", foot.location)
-        self.frames[name] = Frame(name, "sole", foot.link, frozen(transform(foot.sole_center)), foot.link)
+        self.frames[name] = Frame(name, "sole", foot.link, frozen(T_link_sole), foot.link)
         return self.frames[name]
 
     def _free_name(self, wanted: str, what: str, location: Location | None) -> str:

@@ -20,7 +20,7 @@ _TREAD = 1 / 400
 class Sole:
     """The underside of one foot.
 
-    `up` and `leftward` are the foot link's axes that point most that way in the standard pose.
+    `up` is the sole's normal, and `leftward` the sole's axis toward a biped's left, in the foot link's frame.
     A point within `near_floor` metres of the floor counts as on it. The methods take the links of one pose
     or of N, as `Body.fk` returns them.
     """
@@ -28,15 +28,16 @@ class Sole:
     def __init__(self, body: Body, foot: Foot) -> None:
         self.body, self.foot, self.link = body, foot, body.link_index(foot.link)
         T_world_links = body.fk(body.standard_pose)
-        R_world_link = T_world_links[self.link, :3, :3]
-        self.up = nearest_axis(R_world_link[2])
+        R_link_sole = body.sole_frames[body.feet.index(foot)].T_link_frame[:3, :3]
+        self.up = R_link_sole[:, 2]
         self.leftward = np.zeros(3)
         if body.left_foot and body.right_foot:
             left, right = (
                 transform_points(T_world_links[body.link_index(each.link)], each.sole_center)
                 for each in (body.left_foot, body.right_foot)
             )
-            self.leftward = nearest_axis(np.where(self.up, 0, (left - right) @ R_world_link))
+            apart = (left - right) @ T_world_links[self.link, :3, :3] @ R_link_sole
+            self.leftward = R_link_sole @ nearest_axis(apart * (1, 1, 0))
         leg = body.topology.path_to_root(self.link)[:-1]
         offsets = [body.links[link].T_parent_link[:3, 3] for link in leg]
         self._leg_length = max(0.05, float(np.linalg.norm([*offsets, foot.sole_center], axis=1).sum()))

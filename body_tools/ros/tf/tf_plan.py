@@ -123,7 +123,7 @@ def plan_tf(body: Body, prefix: str, switches: FrameSwitches) -> TfPlan:
     feet = [foot.link for foot in body.feet]
     if is_free("base_footprint", switches.base_footprint and bool(feet)) and is_known("base_footprint", feet):
         plan.base_footprint = top, prefix + "base_footprint"
-        plan.soles = _soles(body, T_base_root, up)
+        plan.soles = _soles(body)
     clashes = [name for name in body.frames if STANDARD_POSE_PREFIX + name in body.frames]
     if switches.standard_pose and (not clashes or is_free(STANDARD_POSE_PREFIX + clashes[0], True)):
         ghost = prefix + STANDARD_POSE_PREFIX
@@ -166,14 +166,11 @@ def _parent_name(node: SceneNode) -> str:
     return node.parent.name
 
 
-def _soles(body: Body, T_base_root: Array, up_base: Array) -> list[Sole]:
-    T_base_links = body.fk(body.standard_pose, T_base_root)
-    soles = []
-    for foot in body.feet:
-        link = body.link_index(foot.link)
-        normal = nearest_axis(T_base_links[link, :3, :3].T @ up_base)
-        soles.append(Sole(link, foot.sole_center.tolist(), normal.tolist()))
-    return soles
+def _soles(body: Body) -> list[Sole]:
+    return [
+        Sole(body.link_index(sole.link), sole.T_link_frame[:3, 3].tolist(), sole.T_link_frame[:3, 2].tolist())
+        for sole in body.sole_frames
+    ]
 
 
 def _upright_axes(R_world_base: Array) -> tuple[Array, Array]:
