@@ -16,7 +16,7 @@ ORDERS = {
     """,
     "body_tools.kinematics": "reasons loop loops ik balance tracking trajectory",
     "body_tools.ros": """
-        interface_build node_table wire node tf world rviz services tracking demo launching entry
+        interface_build node_table wire node tf world rviz moveit services tracking demo launching entry
     """,
     "body_tools.formats": """
         reading syntax rules srdf additional meshes body vrml urdf mjcf mesh_library loader inspection
