@@ -99,6 +99,7 @@ def with_srdf(own: AdditionalInfo, srdf: Srdf, links: Listing[Link]) -> Addition
         link_group=replace(whole, members=(*whole.members, *groups)) if groups else own.link_group,
         collision_rules=(*srdf.rules, *(own.collision_rules or ())) or own.collision_rules,
         named_poses={**own.named_poses, **srdf.named_poses},
+        virtual_joint=srdf.virtual_joint,
     )
 
 

@@ -42,12 +42,14 @@ class Srdf(NamedTuple):
             share a name are one pose.
         rules: The collision rules, for use with `CollisionChecker`.
         warnings: What was skipped, and why.
+        virtual_joint: The name and the parent frame of the first virtual joint, or None.
     """
 
     groups: tuple[LinkGroup, ...]
     named_poses: dict[str, dict[str, float]]
     rules: tuple[CollisionRule, ...]
     warnings: tuple[Diagnostic, ...]
+    virtual_joint: tuple[str, str] | None = None
 
 
 def load_srdf(path: str | os.PathLike[str], body: Body) -> Srdf:
@@ -79,9 +81,11 @@ def read_srdf(path: Path, links: Sequence[Link]) -> Srdf:
             raise ModelError(element.location, "xacro is not expanded in an SRDF", "run xacro on it first")
         if element.tag not in _TAGS and (meant := misspelling_of(element.tag, _TAGS)):
             reader.report.warn(element.location, f"<{element.tag}> is not read", f"did you mean <{meant}>?")
-    return Srdf(
-        reader.groups(), reader.named_poses(), tuple(reader.rules()), tuple(reader.report.diagnostics)
-    )
+    read = reader.groups(), reader.named_poses(), tuple(reader.rules()), tuple(reader.report.diagnostics)
+    if (joint := robot.find("virtual_joint")) is None:
+        return Srdf(*read)
+    name, parent = (joint.attributes.get(key, "").strip() for key in ("name", "parent_frame"))
+    return Srdf(*read, (name, parent.removeprefix("/")))
 
 
 class _Reader:

@@ -151,6 +151,7 @@ class AdditionalInfo:
         collision_rules: The collision rules, in the order in which they apply.
         frames: The frames that the file adds to the links.
         named_poses: The poses of the file's SRDF by name, each with its joint values by link name.
+        virtual_joint: The name and the parent frame of the SRDF's virtual joint, which MoveIt's clients use.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -161,3 +162,4 @@ class AdditionalInfo:
     collision_rules: tuple[CollisionRule, ...] | None = None
     frames: tuple[NamedFrame, ...] = ()
     named_poses: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    virtual_joint: tuple[str, str] | None = None
