@@ -27,7 +27,7 @@ endif
 # Left by another environment's ROS wheels, this would stop ours from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo quick test oldest lint bench clean
+.PHONY: setup demo view quick test oldest lint bench clean
 .NOTPARALLEL:
 
 # setup.py decides what to compile again, so it runs every time.
@@ -38,7 +38,12 @@ setup: $(VENV)/installed
 demo: setup
 	@$(RUN) -m body_tools demo $(if $(MODEL),"$(MODEL)")
 
-quick test: setup $(VENV)/has-test $(REFERENCES:%=$(VENV)/has-%)
+# The viewer needs no service types.
+view: $(VENV)/has-viewer
+	@$(RUN) setup.py --quiet build_ext --inplace
+	@$(RUN) -m body_tools view "$(or $(MODEL),body_tools/models/mannequin.body)" $(ARGS)
+
+quick test: setup $(VENV)/has-test $(VENV)/has-viewer $(VENV)/has-browser $(REFERENCES:%=$(VENV)/has-%)
 
 quick:
 	$(PYTEST) $(QUICK) $(ARGS)
@@ -53,13 +58,13 @@ oldest: $(OLDEST)/installed
 	@$(RUN) -m body_tools.ros.entry generate_types
 	ROS_PYTHON_CHECK_FIELDS=1 $(PYTEST) $(QUICK) $(ARGS)
 
-lint: $(VENV)/has-lint
+lint: $(VENV)/has-lint $(VENV)/has-viewer
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	@PATH="$(abspath $(VENV))/bin:$$PATH" cython-lint $(KERNELS)
 	$(VENV)/bin/mypy
 
-bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/placo/installed
+bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/has-viewer $(VENV)/placo/installed
 	@PLACO_PYTHON=$(abspath $(VENV))/placo/bin/python $(RUN) -m benchmarks $(ONLY)
 
 clean:

@@ -147,7 +147,7 @@ setup(
         *shared_files("launch", "config", "interfaces"),
     ],
     install_requires=requirements("run"),
-    extras_require={name: requirements(name) for name in ("jazzy", "kilted", "test")},
+    extras_require={name: requirements(name) for name in ("jazzy", "kilted", "viewer", "test")},
     entry_points={
         "console_scripts": [
             "body-tools = body_tools.cli.main:main",
