@@ -14,6 +14,7 @@ BY_DEFAULT = (
     "collision",
     "contacts",
     "rendering",
+    "viewer",
     "streaming",
     "services",
 )

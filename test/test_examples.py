@@ -74,6 +74,7 @@ PRINTS = {
         r"crossed: .*'L_KNEE', 'R_KNEE'",
         "added rule",
     ],
+    "viewer.py": [r"frames \d+ to \d+: .*shelf/Root", r"Open http://127\.0\.0\.1:\d+", "shoulder at"],
 }
 
 # The other scripts write nothing.
@@ -127,6 +128,8 @@ def test_an_example_prints_and_writes_what_it_should(script, tmp_path):
     assert script in PRINTS, "say in PRINTS what the new example prints"
     if "from moveit_msgs" in (EXAMPLES / script).read_text():
         pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed, and has no wheel")
+    if script == "viewer.py":
+        pytest.importorskip("viser", reason="the extra `viewer` is not installed; `make test` brings it")
     output = run(script, tmp_path)
     assert re.search(r"[\s\S]*".join(PRINTS[script]), output), output
     written = [*tmp_path.glob("*.*"), *tmp_path.glob("*/*")]

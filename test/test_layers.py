@@ -12,11 +12,12 @@ from shared_models import PROJECT
 ORDERS = {
     "body_tools": """
         diagnostics errors files parallel _native geometry scene model collision kinematics pictures formats
-        onboarding ros cli __main__
+        onboarding viewer ros cli __main__
     """,
     "body_tools.kinematics": "reasons loop loops ik balance tracking trajectory",
     "body_tools.ros": """
-        interface_build node_table wire node tf world rviz moveit services tracking demo launching entry
+        interface_build node_table wire node tf world rviz moveit services tracking demo joint_follower
+        launching entry
     """,
     "body_tools.formats": """
         reading syntax rules srdf additional meshes body vrml urdf mjcf mesh_library loader inspection

@@ -35,6 +35,7 @@ PAGES = {
     ),
     "scene": ("The scene tree", "scene", "scene.ik"),
     "pictures": ("Pictures", "pictures"),
+    "viewer": ("The viewer", "viewer"),
     "errors": ("Errors and warnings", "errors", "diagnostics"),
     "programs": ("Programs", "cli.main", "ros.entry", "ros.launching"),
 }

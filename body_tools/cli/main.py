@@ -23,6 +23,7 @@ COMMANDS = {
     "pairs": "list the link pairs that are checked for collision",
     "collide": "check a pose for collisions",
     "render": "draw a model to a PNG file",
+    "view": "see and drag a model in the browser",
     "export": "write a model as URDF, SRDF or Body",
     "demo": "start the nodes, query them and print a report",
     "serve": "run the nodes without launch",
