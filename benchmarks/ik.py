@@ -266,6 +266,35 @@ def waist(body, folder):
     print_target("Waist, times as fast as mink", ratios["mink"], at_least=25)
 
 
+def whole_pose(body, hands):
+    """No peer has these calls, so each is held against our own plain solve."""
+    q, feet, random = body.standard_pose, [foot.link for foot in body.feet], np.random.default_rng(0)
+    waist, balance = body_tools.IKSolver(body, "WAIST"), body_tools.Balance(body)
+    both = body_tools.IKSolver(body, hands, feet)
+    shifts = np.array([transform(each) for each in random.uniform(-0.05, 0.05, (200, 3)) * (1, 1, 0)])
+    roots, targets = (
+        list(shifts @ body.T_world_root),
+        shifts[:, None] @ [body.frame_pose(h, q) for h in hands],
+    )
+    center = body.center_of_mass(q)[:2]
+    points = list(center + shifts[:, :2, 3])
+    calls = {
+        "waist": lambda i: waist.solve(roots[i], q),
+        "weight shift": lambda i: balance.move_center_of_mass(points[i], q),
+        "weight shift to the middle": lambda i: balance.move_center_of_mass("middle", q),
+        "hands": lambda i: both.solve(targets[i], q),
+        "hands, center_of_mass": lambda i: both.solve(targets[i], q, center_of_mass=center),
+        "hands, rest_pose": lambda i: both.solve(targets[i], q, rest_pose=q),
+        "hands, both": lambda i: both.solve(targets[i], q, center_of_mass=center, rest_pose=q),
+    }
+    solved = {name: np.mean([call(i).success for i in range(len(roots))]) for name, call in calls.items()}
+    times = interleave(calls, range(len(roots)), ROUNDS)
+    rows = {f"{name:<26}{solved[name]:>8.1%}": seconds for name, seconds in times.items()}
+    print_times("The whole pose, with both feet fixed: solved, and time", rows)
+    ratio = np.median(times["weight shift"]) / np.median(times["waist"])
+    print_target("Weight shift, in waist solves", ratio, at_most=10)
+
+
 def main():
     model = sr1_or_demo()
     body = body_tools.load(model.path)
@@ -275,6 +304,7 @@ def main():
         limb(body, "Leg", "WAIST", ankle, folder)
         limb(body, "Arm", "CHEST", wrist, folder)
         waist(body, folder)
+    whole_pose(body, [wrist, f"L{wrist[1:]}"])
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ from body_tools.model.body import Body
 
 # Tighter than the centre of mass's tolerance, so that the legs' slack does not use that up.
 _TIGHT = SolveOptions(1e-8, 1e-7, max_restarts=0)
+# A stride that takes longer is likely out of reach, and a shorter one finds that out sooner.
+_STRIDE = _TIGHT._replace(max_iterations=30)
 _MOST_STRIDES = 100
 _SHORTEST_STRIDE = 1e-4
 
@@ -67,31 +69,40 @@ class Legs:
 
         One solve does that. If it fails, shorter strides get as near as they can.
         """
-        masses = masses_of(loaded)
-        best = self.reach(T_world_links, q, T_world_root)
-        center = loaded.center_of_mass(best.q, T_world_root)[:2]
-        miss, iterations, stride = math.dist(center, goal), best.iterations, 1.0
+        masses, iterations = masses_of(loaded), 0
+
+        def stride_to(aim: Array, start: Array) -> IKResult | None:
+            nonlocal iterations
+            posture = Posture(None, aim, masses)
+            found = self.kernel.solve(T_world_root, q, T_world_root, _STRIDE, q, start, posture)
+            iterations += found.iterations
+            if found.position_error > POSITION_TOLERANCE:
+                return None
+            # The solve keeps the root's height and orientation to a tolerance, but a move does so exactly.
+            shifted = T_world_root.copy()
+            shifted[:2, 3] = found.T_world_root[:2, 3]
+            legs = self.reach(T_world_links, found.q, shifted)
+            return legs if legs.success and math.dist(center_of(legs), aim) <= POSITION_TOLERANCE else None
+
+        def center_of(legs: IKResult) -> Array:
+            return masses.center_of_mass(legs.q, legs.T_world_root)[:2]
+
+        best, stride = stride_to(goal, q) or self.reach(T_world_links, q, T_world_root), 1.0
         for _ in range(_MOST_STRIDES):
+            center = center_of(best)
+            miss = math.dist(center, goal)
             if best.success and miss <= POSITION_TOLERANCE:
                 return Move(best, Reason.SOLVED, miss, iterations)
+            if not self.solver.movable_joints:
+                return Move(best, Reason.NO_MOVABLE_JOINT, miss, iterations)
             if not best.success or stride < min(miss, _SHORTEST_STRIDE):
                 return Move(best, Reason.OUT_OF_REACH, miss, iterations)
             aim = goal if miss <= stride else center + (goal - center) * (stride / miss)
-            posture = Posture(None, aim, masses)
-            found = self.kernel.solve(T_world_root, q, T_world_root, _TIGHT, q, best.q, posture)
-            # The solve keeps the root's height and orientation to a tolerance, but a move does exactly.
-            shifted = T_world_root.copy()
-            shifted[:2, 3] = found.T_world_root[:2, 3]
-            trial = self.reach(T_world_links, found.q, shifted)
-            iterations += found.iterations + trial.iterations
-            reached = loaded.center_of_mass(trial.q, shifted)[:2]
-            if trial.success and math.dist(reached, aim) <= POSITION_TOLERANCE:
-                best, center, miss = trial, reached, math.dist(reached, goal)
-            elif Reason.NO_MOVABLE_JOINT in (found.reason, trial.reason):
-                return Move(best, Reason.NO_MOVABLE_JOINT, miss, iterations)
+            if further := stride_to(aim, best.q):
+                best = further
             else:
                 stride = min(stride, miss) / 2
-        return Move(best, Reason.ITERATION_LIMIT, miss, iterations)
+        return Move(best, Reason.ITERATION_LIMIT, math.dist(center_of(best), goal), iterations)
 
     def joint_outside_limits(self, q: Array) -> tuple[str, str] | None:
         """Return a leg's joint that is outside its limits, and the foot below it."""

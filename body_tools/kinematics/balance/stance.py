@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from itertools import compress
 from numbers import Real
 
 import numpy as np
@@ -155,7 +156,9 @@ class Balance:
             IKError: An argument is invalid, or the body has no mass.
         """
         pose, root = self._stance(q, T_world_root)
-        soles, T_world_links = self._supporting(pose, root, feet)
+        # Only the middle depends on which feet stand, and finding them costs more than the solve.
+        needs_feet = feet is not None or (isinstance(over, str) and over == "middle")
+        soles, T_world_links = self._supporting(pose, root, feet if needs_feet else self.feet)
         goal = (self._place(over, soles, T_world_links) if isinstance(over, str) else _point(over))[:2]
         limit, checker = _step_limit(max_joint_step), self._checker(avoid_collisions)
         loaded = self._loaded if checker is None else checker.body_with_attached
@@ -245,7 +248,7 @@ class Balance:
 
     def _place(self, name: str, supporting: list[Sole], T_world_links: Array, *other_words: str) -> Array:
         soles = supporting if name == "middle" else [self._sole(name, "middle", *other_words)]
-        middle: Array = np.mean([sole.home_cop(T_world_links) for sole in soles], axis=0)
+        middle: Array = sum(sole.home_cop(T_world_links) for sole in soles) / np.float64(len(soles))
         return middle
 
     def _judge(
@@ -280,7 +283,7 @@ class Balance:
             message += remark_on_seed(checker, pair, seed, root)
         else:
             message = "solved"
-        moved = tuple(name for name, step in zip(self.body.joint_names, steps.tolist(), strict=True) if step)
+        moved = tuple(compress(self.body.joint_names, steps.tolist()))
         errors = max(miss, legs.position_error), legs.orientation_error
         return BalanceResult(
             reason, message, legs.q, legs.T_world_root, *errors, moved, largest, iterations, pair

@@ -87,9 +87,9 @@ cdef class SolverKernel:
         return SolverKernel, self.arguments
 
     cpdef object check_targets(self, targets, bint many):
-        cdef Py_ssize_t count = 1
+        cdef Py_ssize_t count = self.problem.target_count
         try:
-            if many or self.problem.target_count > 1 or not is_plain_matrix(targets):
+            if many or not is_plain_matrices(targets, count):
                 targets = as_matrices(targets, self.position_only, many)
                 count = targets.size // 16
             check_poses(doubles_of(targets), 16, count, "the target")
@@ -195,10 +195,12 @@ cdef class SolverKernel:
         return results
 
 
-cdef inline bint is_plain_matrix(object value) noexcept:
-    if not (is_plain_array(value) and dimensions_of(value) == 2):
+cdef inline bint is_plain_matrices(object value, Py_ssize_t count) noexcept:
+    """Return whether this is an array of shape (4, 4) for a count of 1, or else (count, 4, 4)."""
+    if not (is_plain_array(value) and dimensions_of(value) == (2 if count == 1 else 3)):
         return False
-    return shape_of(value)[0] == shape_of(value)[1] == 4
+    cdef const Py_ssize_t* shape = shape_of(value)
+    return shape[0] == shape[1] == 4 if count == 1 else shape[0] == count and shape[1] == shape[2] == 4
 
 
 cdef int add_mass_goal(Problem* problem, point, KinematicTree tree) except -1:
