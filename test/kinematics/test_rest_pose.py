@@ -47,6 +47,26 @@ def test_circling_hands_leave_the_hips_where_they_were():
     assert path.q[-24:] == pytest.approx(path.q[:24], abs=2e-3)
 
 
+def test_a_path_does_not_jump_where_the_nearest_posture_does():
+    """When the first joint passes half a turn, its rest lies the other way round."""
+    arm = chain(joint(), joint(at=(1, 0, 0)), joint(at=(1, 0, 0)))
+    solver, rest = IKSolver(arm, "tip", position_only=True), [0, 0, 0]
+    sweep = [1.5 * np.array([np.cos(t), np.sin(t), 0]) for t in np.linspace(0, 2 * np.pi, 400)]
+    seed = solver.solve(sweep[0], rest_pose=rest).q
+    q, steps = seed, []
+    for target in sweep:
+        result = solver.solve(target, q, rest_pose=rest)
+        q, steps = result.q, [*steps, result.largest_joint_step]
+    path = solver.solve_path(sweep, seed, rest_pose=rest)
+    assert path.success and path.largest_joint_step < 0.1 < 0.5 < max(steps)
+
+
+def test_a_path_keeps_up_with_a_rest_pose_for_each_target():
+    rests = np.outer(np.linspace(0, 1, 5), [1, -1])
+    path = IKSolver(chain(joint(), joint()), "tip").solve_path([pose((1, 0, 0))] * 5, rest_pose=rests)
+    assert path.q == pytest.approx(rests, abs=1e-3)
+
+
 def test_an_optimiser_finds_no_nearer_answer_close_by():
     """SLSQP starts from our answer. Far rest poses put many joints on their limits."""
     slots = list(map(MANNEQUIN.joint_index, HAND.movable_joints))

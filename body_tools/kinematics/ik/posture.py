@@ -29,6 +29,12 @@ class Posture(NamedTuple):
         rest_pose, point = (each if each is None or each.ndim == 1 else each[index] for each in self[:2])
         return Posture(rest_pose, point, self.masses)
 
+    def rest_step(self, index: int) -> float:
+        """Return the most that a joint of the rest pose changes from the request before this one."""
+        if self.rest_pose is None or self.rest_pose.ndim == 1:
+            return 0.0
+        return float(np.abs(self.rest_pose[index] - self.rest_pose[index - 1]).max(initial=0.0))
+
 
 def masses_of(body: Body) -> KinematicTree:
     """Return the tree that the kernel finds the body's centre of mass from. Raises IKError if it has none."""

@@ -40,6 +40,8 @@ from body_tools.model.body import Body
 from body_tools.parallel import check_threads, run_in_slices
 
 _TARGETS_WORTH_A_THREAD = 128
+# How far the rest pose may move a joint from one pose of a path to the next if the target stands still.
+_LEAST_PULL = 0.02
 
 
 class IKSolver:
@@ -283,6 +285,7 @@ class IKSolver:
             avoid_collisions: As for `solve`. Each pose is checked, but not the motion between two.
             total_time_limit: The most seconds for the whole path, or None.
             rest_pose: As for `solve`: one pose, or one for each target. With one, a closed path repeats.
+                After the first target, the pull is limited to about the size of the path's own steps.
             center_of_mass: As for `solve`: one point, or one for each target.
             **limits: The tolerances and budgets of `solve`, but for `max_restarts`, for each target.
 
@@ -303,10 +306,17 @@ class IKSolver:
         stance, root = self._seed(seed), kernel.check_root(T_world_root)
         goals, T_world_frame = kernel.check_targets(targets, True), self._frame_pose(frame, stance, root)
         postures = self._posture(rest_pose, center_of_mass, T_world_frame, checker, len(goals))
-        results, q = [], stance
+        results, q, most = [], stance, options.max_joint_step
         for index, goal in enumerate(_to_world(goals, T_world_frame)):
             posture = postures and postures.at(index)
-            result = self._solve(goal, q, stance, root, in_time(options), checker, posture)
+            # Where the posture that is nearest to rest changes abruptly, the path must still not jump.
+            eases = index > 0 and rest_pose is not None
+            first = posture._replace(rest_pose=None) if posture and eases else posture
+            result = self._solve(goal, q, stance, root, in_time(options), checker, first)
+            if postures and eases and result.success:
+                step = 2 * result.largest_joint_step + postures.rest_step(index) + _LEAST_PULL
+                eased = options._replace(max_joint_step=step if most is None else min(step, most))
+                result = self._solve(goal, q, stance, root, in_time(eased), checker, posture) or result
             results.append(result)
             if result.reason is Reason.NOT_ON_SEED_BRANCH:
                 with_restarts = in_time(SolveOptions(**limits)._replace(max_joint_step=None))
