@@ -18,7 +18,10 @@ from body_tools.onboarding.skeleton import Bend, Skeleton, unit
 _KNEE_BEND = math.radians(36)
 _KNEE_BEND_WITHOUT_ANKLE = math.radians(75)
 _ELBOW_BEND = math.radians(35)
-CLEARLY_BENT = math.radians(8)
+_CLEARLY_BENT = math.radians(12)
+_NOT_WORTH_A_TURN = math.radians(1)
+# A hip or an ankle should stay this far from its limits, so that the robot can crouch further.
+_ROOM = math.radians(10)
 # The weights of what must hold, of what should, and of staying near the start. A wish has weight 1.
 _MUST, _SHOULD, _STAY = 300.0, 30.0, 0.03
 
@@ -42,7 +45,7 @@ class Stance(NamedTuple):
 
     @property
     def is_bent(self) -> bool:
-        return all(abs(bend) > CLEARLY_BENT for bend in self.bends)
+        return all(abs(bend) > _CLEARLY_BENT for bend in self.bends)
 
 
 class Poser:
@@ -103,6 +106,8 @@ class Poser:
         shoulder = skeleton.parent(elbow.link)
         upper = skeleton.T_world_links[shoulder, :3, :3].T @ unit(elbow.upper)
         goal = side * math.sin(outward) * self.left - math.cos(outward) * Z_AXIS
+        if abs(lean := unit(elbow.upper) @ self.forward) < math.sin(_CLEARLY_BENT):
+            goal = math.sqrt(1 - lean**2) * goal + lean * self.forward
         bent, room = start[elbow.slot] - elbow.straight, elbow.room(self.body)
         sense = np.sign(bent if abs(bent) > _ELBOW_BEND else room if abs(room) > 0.3 else 0)
         sense = sense or -self._forward_sense(elbow)
@@ -111,10 +116,11 @@ class Poser:
         def errors(q: Array, T: Array) -> list[float]:
             bend = q[elbow.slot] - elbow.straight - sense * max(_ELBOW_BEND, sense * bent)
             # The forearm should bend forward, which is about the axis that points to the right.
-            twist = T[elbow.link, :3, :3] @ axis @ self.forward
-            return [*_SHOULD * (T[shoulder, :3, :3] @ upper - goal), _SHOULD * bend, twist]
+            twist = T[elbow.link, :3, :3] @ axis + self.left
+            return [*_SHOULD * (T[shoulder, :3, :3] @ upper - goal), _SHOULD * bend, *twist]
 
-        return self._solve(start, arm[: arm.index(elbow.link) + 1], errors)
+        q = self._solve(start, arm[: arm.index(elbow.link) + 1], errors)
+        return np.where(np.abs(q - start) < _NOT_WORTH_A_TURN, start, q)
 
     def free_slots(self, links: Sequence[int]) -> list[int]:
         """Return the slots that move these links' joints, without those that are locked or in a loop."""
@@ -127,6 +133,9 @@ class Poser:
     def _has_range(self, slot: int) -> bool:
         return bool(self.body.lower_limits[slot] < self.body.upper_limits[slot])
 
+    def _room(self, q: Array) -> Array:
+        return np.minimum(q - self.body.lower_limits, self.body.upper_limits - q)
+
     def _forward_sense(self, knee: Bend) -> int:
         """Return the sense in which a joint turns to swing its limb's end back, and so itself forward."""
         return 1 if knee.swing @ self.forward <= 0 else -1
@@ -138,7 +147,7 @@ class Poser:
         limit = (self.body.upper_limits if forward > 0 else self.body.lower_limits)[knee.slot]
         if legs == 2 and abs(bent) < _KNEE_BEND and (limit - knee.straight) * forward > 2 * _KNEE_BEND:
             return forward
-        if abs(room) > 0.5 or abs(bent) > CLEARLY_BENT:
+        if abs(room) > 0.5 or abs(bent) > _CLEARLY_BENT:
             return 1 if (room if abs(room) > 0.5 else bent) > 0 else -1
         return forward
 
@@ -158,6 +167,11 @@ class Poser:
             for sole in soles
         ]
 
+        links = [part for sole in soles for part in sole.leg.parts]
+        roomy = np.array(
+            [slot for slot in self._slots(links) if self._room(skeleton.q)[slot] > _ROOM], dtype=int
+        )
+
         def errors(q: Array, T: Array) -> list[float]:
             centers = np.array([sole.center_at(T) for sole in soles])
             found = [*_MUST * (centers[:, 2] - centers[:, 2].mean()) / length]
@@ -170,12 +184,13 @@ class Poser:
                 if sole.up is not None:
                     R = T[sole.link, :3, :3]
                     found += [*_MUST * (R @ sole.up - Z_AXIS), 3 * R @ toe @ self.left]
+            found += [*2 * np.minimum(self._room(q)[roomy] - _ROOM, 0)]
             return found + [q[slot] - goal for slot, goal in knees.items()]
 
         # A straight knee would not know which way to bend.
         seed = start.copy()
         seed[list(knees)] = list(knees.values())
-        return self._solve(start, [part for sole in soles for part in sole.leg.parts], errors, seed)
+        return self._solve(start, links, errors, seed)
 
     def _place_of(self, sole: Sole) -> Array:
         """Return where a foot belongs: as far to the side as it is, and below its hip."""

@@ -33,6 +33,8 @@ from body_tools.onboarding.standard_pose import hang_arms, part_links, rounded, 
 STEPS = ("reading the model", "finding the limbs", "reading the meshes", "finding a pose", "sampling poses")
 # What makers call the pose in which their robot rests, the likeliest first.
 _REST_NAMES = ("half_sit", "stand", "ready", "home", "homing", "nominal", "default", "neutral", "init")
+# A foot that is this fraction of its leg's length above another does not stand.
+_LIFTED = 0.03
 
 
 class Study:
@@ -161,12 +163,12 @@ class Study:
     def _start(self) -> tuple[Array, set[str]]:
         """Return the pose to start from, and the links whose joints a named pose sets in it."""
         poses = self.body.additional.named_poses
-        name = next((name for word in _REST_NAMES for name in poses if word in name.lower()), None)
-        if name is None:
-            return self.skeleton.q, set()
-        others = f"; --pose takes any of {listed(poses)}" if len(poses) > 1 else ""
-        self.findings.append(Finding("pose", "likely", f"it starts from the named pose '{name}'{others}"))
-        return within_limits(self.body, self.body.named_pose(name)), set(poses[name])
+        for name in (name for word in _REST_NAMES for name in poses if word in name.lower()):
+            q = within_limits(self.body, self.body.named_pose(name))
+            if not self.soles or self._poser.stance(q, self.soles).step < _LIFTED:
+                self.findings.append(Finding("pose", "likely", f"it starts from the named pose '{name}'"))
+                return q, set(poses[name])
+        return self.skeleton.q, set()
 
     def _stands_already(self, q: Array, is_named: bool) -> bool:
         """Return whether the legs can stay as they are in `q`, and if so place the soles for that pose."""

@@ -31,6 +31,9 @@ def test_a_makers_humanoid_stands_free_and_can_crouch(tmp_path, model, left_foot
     assert left[:3, 2] == pytest.approx([0, 0, 1], abs=1e-3) and left[2, 3] == pytest.approx(
         right[2, 3], abs=2e-4
     )
+    assert left[0, 3] == pytest.approx(right[0, 3], abs=2e-3) and left[1, 3] == pytest.approx(
+        -right[1, 3], abs=0.01
+    )
     height = body.T_world_root[2, 3] - left[2, 3]
     support = body_tools.Balance(body).support()
     assert len(support.feet) == 2 and support.margin > 0.05 * height
