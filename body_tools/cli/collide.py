@@ -12,12 +12,13 @@ import numpy as np
 
 from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.options import add_pose, chosen_pose, format_numbers, print_json
-from body_tools.cli.poses import add_root, chosen_root, parse_pose
+from body_tools.cli.poses import add_root, chosen_root, parse_pose, roots_of
 from body_tools.collision import CollisionChecker, Contact, Proximity, UncheckedContactWarning
 from body_tools.collision.advice import advise_on_touching
 from body_tools.errors import InputError
 from body_tools.files import read_text
 from body_tools.geometry.transforms import Array, finite_array
+from body_tools.kinematics.trajectory.csv_file import NoHeaderError, TrajectoryFile
 from body_tools.model.body import Body
 
 Report = tuple[dict[str, Any], list[str]]
@@ -37,7 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     job = parser.add_mutually_exclusive_group()
     job.add_argument("--margin", type=float, metavar="METRES", help="also list the pairs this close")
     job.add_argument("--first", action="store_true", help="stop at the first colliding pair")
-    job.add_argument("--poses", metavar="FILE", help="check each line of FILE: a value for every joint")
+    job.add_argument(
+        "--poses", metavar="FILE", help="check each line of FILE: CSV with a header, or every joint"
+    )
     motion = parser.add_argument_group("a motion from the pose")
     motion.add_argument("--to", action="extend", nargs="+", metavar="NAME=VALUE", help="joints at its end")
     motion.add_argument("--to-root", metavar="POSE", help="the root's pose at its end")
@@ -60,9 +63,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.to or arguments.to_root is not None:
         result, lines = _check_motion(checker, q, T_world_root, arguments)
     elif arguments.poses is not None:
-        if arguments.joint:
-            raise InputError("--poses gives every joint, so it does not go with --joint")
-        result, lines = _check_poses(checker, _read_poses(arguments.poses, checker.body), T_world_root)
+        numbers, poses, roots, file_notes = _read_poses(checker.body, q, T_world_root, arguments)
+        result, lines = _check_poses(checker, numbers, poses, roots)
+        for note in file_notes:
+            print(f"warning: {note}", file=sys.stderr)
+        notes += file_notes
     else:
         result, lines = _check_pose(checker, q, T_world_root, arguments)
     advice = advise_on_touching(checker, result.get("colliding", ()))
@@ -125,10 +130,10 @@ def _check_motion(
     return {"collides": True, "colliding": [contact.pair], "fraction": contact.fraction}, [line]
 
 
-def _check_poses(checker: CollisionChecker, poses: dict[int, Array], T_world_root: Array | None) -> Report:
-    distances = checker.batch_distance(list(poses.values()), T_world_root)
+def _check_poses(checker: CollisionChecker, numbers: list[int], poses: Array, roots: Array) -> Report:
+    distances = checker.batch_distance(poses, roots)
     rows, lines = [], []
-    for (line, q), distance in zip(poses.items(), distances.tolist(), strict=True):
+    for line, q, T_world_root, distance in zip(numbers, poses, roots, distances.tolist(), strict=True):
         pairs = checker.colliding(q, T_world_root) if distance == 0 else []
         rows.append({"line": line, "distance": distance, "colliding": pairs})
         lines += [f"line {line}: colliding: {first}  {second}" for first, second in pairs]
@@ -137,10 +142,35 @@ def _check_poses(checker: CollisionChecker, poses: dict[int, Array], T_world_roo
     return {"collides": bool(colliding), "poses": rows}, lines
 
 
-def _read_poses(name: str, body: Body) -> dict[int, Array]:
+def _read_poses(
+    body: Body, q: Array, T_world_root: Array | None, arguments: argparse.Namespace
+) -> tuple[list[int], Array, Array, list[str]]:
+    """Return the line numbers, the poses, a root pose for each, and the warnings about the file."""
+    text = read_text(arguments.poses)
+    try:
+        table = TrajectoryFile(arguments.poses, text, body, False, q)
+    except InputError as header_error:
+        # What looked like a header may be a comment that names a joint.
+        try:
+            by_line = _plain_poses(arguments.poses, text, body)
+        except InputError:
+            if isinstance(header_error, NoHeaderError):
+                raise
+            raise header_error from None
+        if arguments.joint:
+            raise InputError("--poses gives every joint, so it does not go with --joint") from None
+        numbers, poses, notes = list(by_line), np.array(list(by_line.values())), []
+    else:
+        numbers, poses, notes = table.lines, table.poses, table.warnings
+        T_world_root = roots_of(table, arguments)
+    root = body.T_world_root if T_world_root is None else T_world_root
+    return numbers, poses, np.broadcast_to(root, (len(poses), 4, 4)), notes
+
+
+def _plain_poses(name: str, text: str, body: Body) -> dict[int, Array]:
     """By line number. Values are in the order of `joint_names`, between commas, semicolons or spaces."""
     poses = {}
-    for number, line in enumerate(read_text(name).splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         if words := _VALUE.findall(_COMMENT.sub("", line)):
             poses[number] = finite_array(words, (len(body.joints),), f"{name}:{number}: the pose")
     if not poses:

@@ -12,6 +12,7 @@ from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, pose_matrix, rotation_from_rpy, transform
 from body_tools.kinematics import IKError, Reason
 from body_tools.kinematics.reasons import as_ik_error
+from body_tools.kinematics.trajectory import TrajectoryFile
 
 POSE_FORMS = "X,Y,Z or X,Y,Z,ROLL,PITCH,YAW or X,Y,Z,QX,QY,QZ,QW"
 
@@ -27,6 +28,13 @@ def chosen_root(arguments: argparse.Namespace) -> Array | None:
     if arguments.root is not None:
         return parse_pose(arguments.root, "--root")
     return arguments.pose.T_world_root if isinstance(arguments.pose, PoseFile) else None
+
+
+def roots_of(table: TrajectoryFile, arguments: argparse.Namespace) -> Array | None:
+    """Return a CSV file's root poses, or else what `chosen_root` does."""
+    if table.T_world_root is not None and arguments.root is not None:
+        raise InputError("the CSV file has root columns, so it does not go with --root")
+    return chosen_root(arguments) if table.T_world_root is None else table.T_world_root
 
 
 def parse_pose(text: str, what: str) -> Array:

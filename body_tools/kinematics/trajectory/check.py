@@ -14,16 +14,15 @@ from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.ik.avoidance import CheckerChoice
-from body_tools.kinematics.trajectory.footing import Feet, Footing, find_drift, slipping_steps
-from body_tools.kinematics.trajectory.motion import Motion, checked_motion
+from body_tools.kinematics.tracking.speeds import values_by_slot
+from body_tools.kinematics.trajectory.footing import Feet, Footing, find_drift, join_footings, slipping_steps
+from body_tools.kinematics.trajectory.motion import CHUNK, Motion, checked_motion
 from body_tools.kinematics.trajectory.report import KINDS, Finding, Kind, TrajectoryReport
 from body_tools.model.body import Body
 
 Progress = Callable[[int], object]
 SLIP_TOLERANCE = 0.002
 
-# Poses are taken this many at a time, so that the time and the memory for each stay the same.
-_CHUNK = 500
 # A joint that is this far past a limit, or goes this much too far in a step, is off only by rounding.
 _ROUNDING = 1e-9
 
@@ -117,8 +116,8 @@ class Criteria:
         findings = list(self._check_joints(motion, margins))
         footings, clearances = [], []
         stream = self.checker.stream(0) if measure_clearance else None
-        for start in range(0, len(motion.poses), _CHUNK):
-            poses, _, roots = motion.part(slice(start, start + _CHUNK))
+        for start in range(0, len(motion.poses), CHUNK):
+            poses, _, roots = motion.part(slice(start, start + CHUNK))
             findings += self._collisions(motion, start)
             if self.feet:
                 footings.append(self.feet.measure(poses, roots))
@@ -131,7 +130,7 @@ class Criteria:
         if stream:
             margins["collision"] = np.array(clearances)
         if self.feet:
-            footing = Footing(*map(np.concatenate, zip(*footings, strict=True)))
+            footing = join_footings(footings)
             findings += self._check_feet(self.feet.names, footing, margins)
         findings.sort(key=lambda finding: (finding.frame, KINDS.index(finding.kind), finding.fraction))
         return TrajectoryReport(findings, motion.times, margins, tuple(self.warnings))
@@ -155,9 +154,9 @@ class Criteria:
             yield Finding(kind, frame, (self.body.joint_names[slot],), float(excess[frame, slot]))
 
     def _collisions(self, motion: Motion, start: int) -> Iterator[Finding]:
-        poses, _, roots = motion.part(slice(start, start + _CHUNK + 1))
+        poses, _, roots = motion.part(slice(start, start + CHUNK + 1))
         for index, contact in self.checker.path_collisions(poses, roots):
-            if index < _CHUNK:
+            if index < CHUNK:
                 yield Finding("collision", start + index, contact.pair, 0.0, contact.fraction)
 
     def _check_feet(
@@ -180,14 +179,12 @@ def _velocity_limits(body: Body, max_velocity: float | Mapping[str, float] | Non
     limits = np.sort([(joint.velocity_lower, joint.velocity_upper) for joint in body.joints]).reshape(-1, 2)
     # Many files write 0 for a limit that they do not know.
     limits[~limits.any(axis=1)] = -np.inf, np.inf
-    if not isinstance(max_velocity, Mapping):
-        max_velocity = {} if max_velocity is None else dict.fromkeys(body.joint_names, max_velocity)
-    for name, speed in max_velocity.items():
-        limits[body.joint_index(name)] = -positive(speed, "max_velocity"), speed
+    for slot, speed in values_by_slot(body, max_velocity, "max_velocity").items():
+        limits[slot] = -speed, speed
     return limits.T
 
 
 def positive(value: float, what: str) -> float:
-    if not isinstance(value, Real) or not float(value) > 0:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{what} must be a number above 0, not {value!r}")
     return float(value)

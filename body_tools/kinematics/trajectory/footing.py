@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics.balance.soles import Sole
 from body_tools.kinematics.balance.support import FloorPlanes, find_standing
+from body_tools.kinematics.trajectory.motion import CHUNK
 from body_tools.kinematics.trajectory.polygon_kernel import polygon_margins
 from body_tools.model.body import Body
 
@@ -34,6 +35,10 @@ class Footing(NamedTuple):
     standing: Mask
     rims: Array
     margins: Array
+
+
+def join_footings(parts: Iterable[Footing]) -> Footing:
+    return Footing(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Drift(NamedTuple):
@@ -60,6 +65,9 @@ class Feet:
 
     def measure(self, poses: Array, roots: Array) -> Footing:
         """Find in each pose what `Balance.support` would. No foot stands if the soles do not face down."""
+        if len(poses) > CHUNK:
+            chunks = (slice(start, start + CHUNK) for start in range(0, len(poses), CHUNK))
+            return join_footings(self.measure(poses[chunk], roots[chunk]) for chunk in chunks)
         T_world_links = self.body.fk(poses, roots)
         standing = find_standing(self.soles, T_world_links)
         outlines = [sole.outline(T_world_links) for sole in self.soles]

@@ -12,6 +12,9 @@ from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array
 from body_tools.model.body import Body
 
+# Poses are taken this many at a time, so that the time and the memory for each stay the same.
+CHUNK = 500
+
 
 class Motion(NamedTuple):
     """N poses, of shape (N, joints), with N times and N root poses as 4x4 matrices."""
