@@ -28,7 +28,8 @@ class Sole:
     def __init__(self, body: Body, foot: Foot) -> None:
         self.body, self.foot, self.link = body, foot, body.link_index(foot.link)
         T_world_links = body.fk(body.standard_pose)
-        R_link_sole = body.sole_frames[body.feet.index(foot)].T_link_frame[:3, :3]
+        self.T_link_sole = body.sole_frames[body.feet.index(foot)].T_link_frame
+        R_link_sole = self.T_link_sole[:3, :3]
         self.up = R_link_sole[:, 2]
         self.leftward = np.zeros(3)
         if body.left_foot and body.right_foot:

@@ -47,7 +47,19 @@ class Support:
 
 def soles_on_floor(soles: Sequence[Sole], T_world_links: Array) -> list[Sole]:
     """Return the soles that stand on the floor in one pose."""
+    if _lie_in_one_plane(soles, T_world_links):
+        return list(soles)
     return list(compress(soles, find_standing(soles, T_world_links[None])[0]))
+
+
+def _lie_in_one_plane(soles: Sequence[Sole], T_world_links: Array) -> bool:
+    """Return True only if `find_standing` is sure to take every sole. This is far quicker than that."""
+    first, *others = (T_world_links[sole.link].dot(sole.T_link_sole) for sole in soles)
+    for sole, T_world_sole in zip(soles[1:], others, strict=True):
+        _, _, cosine, height = first[:, 2].dot(T_world_sole).tolist()
+        if cosine < 1 - 1e-9 or abs(height - first[:, 2].dot(first[:, 3])) > _ON_SLOPE / 4 * sole.near_floor:
+            return False
+    return True
 
 
 def find_standing(soles: Sequence[Sole], T_world_links: Array) -> NDArray[np.bool_]:
