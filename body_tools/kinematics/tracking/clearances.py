@@ -9,11 +9,17 @@ from body_tools.geometry.transforms import Array
 from body_tools.kinematics.reasons import IKError
 from body_tools.kinematics.tracking.guard import ContactGuard
 
-# In metres. Even with a clearance of 0, links must not touch.
+# These are in metres. Even with a clearance of 0, links must not touch.
 _LEAST_CLEARANCE = 2e-4
-# A pair that rests just outside the clearance needs this much play.
+# A step is linearised, so it may end this far inside the clearance. The next steps undo that.
+_ALLOWANCE = 9e-4
+# Where acceleration is limited, steps aim this far outside it, for they cannot swerve at once.
+_RESERVE = 3e-3
+# A pair that rests about where steps aim needs this much play.
 _PLAY = 5e-4
 _MOST_NAMED = 8
+
+Guards = tuple[ContactGuard | None, ContactGuard | None]
 
 
 class Clearances:
@@ -23,39 +29,38 @@ class Clearances:
         IKError: Two of the robot's links touch in the rest pose.
     """
 
-    def __init__(self, checker: CollisionChecker, clearance: float, rest_pose: Array) -> None:
-        self.checker, self._clearance = checker, max(clearance, _LEAST_CLEARANCE)
-        self._narrowed: dict[Pair, float] = {}
-        carried, touching = set(checker.body_with_attached.link_names), []
-        for contact in checker.stream(self._clearance + _PLAY).contacts(rest_pose):
-            if not carried.issuperset(contact.pair):
-                continue
-            if contact.distance > 0:
-                self._narrowed[contact.pair] = contact.distance
-            elif not any(checker.owner(name)[0] for name in contact.pair):
-                touching.append(contact.pair)
-        if touching:
+    def __init__(self, checker: CollisionChecker, clearance: float, rest_pose: Array, looks_ahead: bool) -> None:
+        self.checker, self._looks_ahead = checker, looks_ahead
+        kept = max(clearance, _LEAST_CLEARANCE)
+        aim, floor = self._clearance = kept + looks_ahead * _RESERVE, max(kept - _ALLOWANCE, kept / 2)
+        carried = set(checker.body_with_attached.link_names)
+        near = [each for each in checker.stream(aim + _PLAY).contacts(rest_pose) if carried.issuperset(each.pair)]
+        own = set(checker.body.link_names)
+        if touching := [each.pair for each in near if each.distance <= 0 and own.issuperset(each.pair)]:
             raise IKError(_describe_touching(touching))
         # A stream understates the distance to a mesh, so the exact one says which pairs rest too near.
-        nearer = (
-            {each.pair for each in checker.within(rest_pose, clearance * (1 - 1e-9))}
-            if self._narrowed
-            else ()
-        )
-        for pair, distance in self._narrowed.items():
-            kept = distance / 2 if pair in nearer else max(distance - _PLAY, distance / 2)
-            self._narrowed[pair] = min(kept, self._clearance)
+        inside = {each.pair for each in checker.within(rest_pose, kept * (1 - 1e-9))} if near else set()
+        self._narrowed: dict[Pair, tuple[float, float]] = {}
+        for each in near:
+            if each.distance > 0 and each.pair in inside:
+                self._narrowed[each.pair] = each.distance / 2, each.distance / 4
+            elif each.distance > 0:
+                rest = max(each.distance - _PLAY, each.distance / 2)
+                self._narrowed[each.pair] = rest, min(floor, max(rest - _PLAY, rest / 2))
 
-    def new_guard(self) -> ContactGuard:
+    def new_guards(self) -> Guards:
+        """Return a guard for the present posture and one for the posture ahead. Neither remembers anything."""
         table, T_world_others = self.checker._table(), self.checker._T_world_others
-        return ContactGuard(table, T_world_others, STREAM_TOLERANCE, self._clearance, self._narrowed)
+        arguments = table, T_world_others, STREAM_TOLERANCE, self._clearance, self._narrowed
+        return ContactGuard(*arguments), ContactGuard(*arguments) if self._looks_ahead else None
 
-    def follow(self, checker: CollisionChecker, guard: ContactGuard) -> bool:
-        """If `checker` differs only in where its bodies stand, move the guard's there and return True."""
-        if checker._table() is not guard.table:
+    def follow(self, checker: CollisionChecker, guards: Guards) -> bool:
+        """If `checker` differs only in where its bodies stand, move the guards' there and return True."""
+        if checker._table() is not self.checker._table():
             return False
         self.checker = checker
-        guard.place_others(checker._T_world_others)
+        for guard in filter(None, guards):
+            guard.place_others(checker._T_world_others)
         return True
 
 

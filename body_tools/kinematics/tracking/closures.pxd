@@ -5,9 +5,9 @@ from libc.math cimport fabs
 from libc.string cimport memset
 
 from body_tools._native.joint cimport Twist
-from body_tools._native.pose cimport Pose, origin_of
+from body_tools._native.pose cimport Pose, origin_of, transform_point
 from body_tools._native.rotation cimport rotation_vector_between
-from body_tools._native.vector cimport minus, store_vector
+from body_tools._native.vector cimport Vector, minus, scaled, store_vector
 from body_tools.kinematics.loop cimport Loop, LoopEnds, loop_rate, loop_residual, place_ends
 from body_tools.kinematics.tracking.mechanism cimport Mechanism, Posture, find_twists, store_column
 from body_tools.kinematics.tracking.qp cimport inner
@@ -15,7 +15,9 @@ from body_tools.kinematics.tracking.qp cimport inner
 
 ctypedef struct Base:
     Pose T_world_link
+    Vector point  # in the link's frame, which stays
     int link
+    bint may_turn  # about that point
 
 
 ctypedef struct Closures:
@@ -36,12 +38,14 @@ cdef inline double closed_within() noexcept nogil:
 
 cdef inline void find_gaps(const Closures* closures, const Posture* posture, double* out) noexcept nogil:
     cdef const Base* base
+    cdef const Pose* pose
     cdef LoopEnds ends
     cdef int index
     for index in range(closures.base_count):
         base = &closures.bases[index]
-        store_vector(minus(origin_of(&posture.links[base.link]), origin_of(&base.T_world_link)), out)
-        store_vector(rotation_vector_between(&base.T_world_link, &posture.links[base.link]), out + 3)
+        pose = &posture.links[base.link]
+        store_vector(minus(transform_point(pose, base.point), transform_point(&base.T_world_link, base.point)), out)
+        store_vector(scaled(rotation_vector_between(&base.T_world_link, pose), not base.may_turn), out + 3)
         out += 6
     for index in range(closures.loop_count):
         place_ends(&closures.loops[index], posture.links, &ends)
@@ -51,16 +55,19 @@ cdef inline void find_gaps(const Closures* closures, const Posture* posture, dou
 cdef inline void differentiate_gaps(
     const Closures* closures, const Mechanism* mechanism, const Posture* posture, Twist* twists, double* rows
 ) noexcept nogil:
+    cdef const Base* base
     cdef const Loop* loop
+    cdef Vector point
     cdef LoopEnds ends
     cdef double rate[6]
-    cdef int n = mechanism.size, index, link, i
+    cdef int n = mechanism.size, index, i
     for index in range(closures.base_count):
-        link = closures.bases[index].link
-        find_twists(mechanism, posture, mechanism.anchor, link, origin_of(&posture.links[link]), twists)
+        base = &closures.bases[index]
+        point = transform_point(&posture.links[base.link], base.point)
+        find_twists(mechanism, posture, mechanism.anchor, base.link, point, twists)
         for i in range(n):
             store_vector(twists[i].linear, rate)
-            store_vector(twists[i].angular, rate + 3)
+            store_vector(scaled(twists[i].angular, not base.may_turn), rate + 3)
             store_column(rate, rows + 6 * index * n + i, n)
     for index in range(closures.loop_count):
         loop = &closures.loops[index]

@@ -58,6 +58,6 @@ def find_footing(
 
 
 def _corner_shares(corners: Array) -> Array:
-    """Return the length of the outline beside each corner, so that a finely rounded toe counts for no more."""
+    """Return the length of the outline beside each corner, so that a finely rounded toe weighs no more."""
     sides = np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=1)
     return sides + np.roll(sides, 1)

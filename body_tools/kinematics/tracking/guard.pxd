@@ -37,7 +37,8 @@ cdef enum Verdict:
 cdef class ContactGuard:
     cdef ContactFinder finder
     cdef Workspace workspace
-    cdef double* clearances  # for each pair
+    cdef double* clearances  # for each pair, the distance that steps aim to keep
+    cdef double* floors  # and that which they must keep
     cdef double widest_clearance
     cdef double* travels  # for each solid, how far the step that is on trial moves any of its points
 
@@ -54,7 +55,7 @@ cdef class ContactGuard:
     cdef list owners
 
     cdef bint search(self, const Posture* before, const Posture* after, double horizon) noexcept nogil
-    cdef Verdict judge(self, int index, const Posture* before, const Posture* after) noexcept nogil
+    cdef Verdict judge(self, int index, const Posture* before, const Posture* after, double* aim) noexcept nogil
     cdef Witness witness_of(self, int index, const Posture* posture) noexcept nogil
     cdef Gap gap_of(self, const Witness* witness, const Posture* posture) noexcept nogil
     cdef void remember(self, const Witness* witness) noexcept nogil

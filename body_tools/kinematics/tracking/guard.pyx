@@ -6,7 +6,7 @@ keeps a few of its earlier nearest points, its witnesses, and each is a constrai
 """
 
 cimport cython
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, hypot, sqrt
 from libc.stdlib cimport free, qsort
 from libc.string cimport memcpy
 
@@ -19,8 +19,6 @@ from body_tools.collision.kernels.workspace cimport Solid, SolidPair, arrange, f
 
 # In metres. A pair is watched from this far outside its clearance, and from farther if its links move fast.
 cdef double LOOKOUT = 0.008
-# A step is linearised, so it may end this far inside the clearance. The next steps undo that.
-cdef double ALLOWANCE = 0.0004
 # An earlier witness counts while its pair is this near the clearance, and it has slid no farther than this.
 cdef double WITNESS_RANGE = 0.005
 
@@ -30,25 +28,22 @@ cdef enum:
 
 @cython.final
 cdef class ContactGuard:
-    def __cinit__(self, PairTable table not None, T_world_others, double tolerance, double clearance, narrowed):
+    def __cinit__(self, PairTable table not None, T_world_others, double tolerance, clearance, narrowed):
         cdef int pair, count = table.pair_count
-        self.finder, self.owners, self.widest_clearance = ContactFinder(table, tolerance), [], clearance
+        self.finder, self.owners, self.widest_clearance = ContactFinder(table, tolerance), [], clearance[0]
+        self.floors = <double*>allocate(self.owners, count + 1, sizeof(double))
         self.clearances = <double*>allocate(self.owners, count + 1, sizeof(double))
         self.distances = <double*>allocate(self.owners, count + 1, sizeof(double))
         self.near_pairs = <int*>allocate(self.owners, count + 1, sizeof(int))
         self.found = <PairContact*>allocate(self.owners, count + 1, sizeof(PairContact))
         self.travels = <double*>allocate(self.owners, table.solid_count + 1, sizeof(double))
         for pair in range(count):
-            self.clearances[pair] = narrowed.get(table.pair_names(pair), clearance)
+            self.clearances[pair], self.floors[pair] = narrowed.get(table.pair_names(pair), clearance)
             self.distances[pair] = INFINITY
         self.place_others(T_world_others)
 
     def __dealloc__(self):
         free(self.workspace.T_world_links)
-
-    @property
-    def table(self):
-        return self.finder.table
 
     def place_others(self, T_world_others):
         cdef Workspace opened
@@ -85,24 +80,28 @@ cdef class ContactGuard:
         qsort(self.found, self.found_count, sizeof(PairContact), nearer_first)
         return workspace.in_range
 
-    cdef Verdict judge(self, int index, const Posture* before, const Posture* after) noexcept nogil:
-        """Say whether the step does right by one of the pairs that were found."""
+    cdef Verdict judge(self, int index, const Posture* before, const Posture* after, double* aim) noexcept nogil:
+        """Say whether the step does right by a pair that was found. If too near, set the distance to `aim` at."""
         cdef int pair = self.found[index].pair
         cdef SolidPair ends = self.workspace.pairs[pair]
         cdef double was = self.distances[pair], now = self.found[index].contact.distance
-        cdef double clearance = self.clearances[pair]
+        cdef double clearance = self.clearances[pair], least = self.floors[pair]
         # The depth of an overlap is only an estimate, so it guides the way out but vetoes no step.
         if was <= 0:
             return CLEAR
-        cdef bint is_clear = now > 0 and now >= min(clearance - min(ALLOWANCE, clearance / 2), was - 1e-9)
         cdef double room = now + min(was, clearance + LOOKOUT)
-        if is_clear and room > self.travels[ends.first] + self.travels[ends.second]:
+        if now >= min(least, max(was - 1e-9, was / 2)) and room > self.travels[ends.first] + self.travels[ends.second]:
             return CLEAR
-        # If these points were on each other's far side before, one link may have jumped through the other.
         cdef Witness witness = self.witness_of(index, after)
-        if not self.gap_of(&witness, before).distance > 0:
+        cdef Gap gap = self.gap_of(&witness, before)
+        # If these points were on each other's far side before, one link may have jumped through the other.
+        if not gap.distance > 0:
             return PASSED_THROUGH
-        return CLEAR if is_clear else TOO_NEAR
+        # A search may overlook triangles that are nearer by less than its tolerance. If these were so, the
+        # step is not to blame.
+        was = min(was, hypot(gap.distance, gap.drift))
+        aim[0] = min(was + 1e-6, least + 3e-4)
+        return CLEAR if now >= min(least, was - 1e-9) and now > 0 else TOO_NEAR
 
     cdef Witness witness_of(self, int index, const Posture* posture) noexcept nogil:
         cdef const PairContact* found = &self.found[index]

@@ -60,14 +60,14 @@ cdef inline void bound_margin(
     Level level, bint may_recover,
 ) noexcept nogil:
     cdef const double* row = program.rows + index * program.size
-    # Closing at most half of the gap leaves room for the curvature that the row lacks.
-    cdef double bound = -min(pace.gain, 0.5) * margin.room, boost = INFINITY
+    cdef double bound = -pace.approach * margin.room, boost = INFINITY
     cdef int i
     if bound > 0:
         for i in range(program.size):
             boost = min(boost, variables[i].acceleration / fabs(row[i])) if row[i] else boost
         boost = max(inner(row, pace.coasting, program.size), 0.0) + 0.5 * boost * pace.dt * pace.dt
-        bound = min(bound, margin.recovery_speed * pace.dt, boost) if may_recover else 0
+        # It closes what is left in about a tenth of a second, so that a slight breach causes no twitch.
+        bound = min(bound, min(margin.recovery_speed, -10 * margin.room) * pace.dt, boost) if may_recover else 0
         if level != RECOVER:
             # As a cost it outweighs the targets, but never makes the program infeasible.
             if margin.room < -1e-3 and may_recover:

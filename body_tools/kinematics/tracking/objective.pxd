@@ -36,7 +36,8 @@ ctypedef struct Target:
 ctypedef struct Objective:
     Target* targets
     int target_count  # with the centre of mass, which comes last
-    double caution  # a factor on the damping, which grows while steps reverse
+    double* caution  # for each variable, extra damping as a factor, which grows while it reverses
+    double* shares  # the least damping of each, as a share of the most that any has
     double least_weight  # squared, of this step
     double* damping  # working memory, as are the next two
     double* rows
@@ -150,17 +151,30 @@ cdef inline void add_rest_pose(
     const Pace* pace, QuadraticProgram program,
 ) noexcept nogil:
     """Add the damping, and a step toward the rest pose that the targets all but ignore."""
-    cdef double weight = 1e-4 * max(objective.least_weight, 1e-6), farthest = 1e-9
+    cdef double weight = 1e-4 * max(objective.least_weight, 1e-6), farthest = 1e-9, most = 0
     cdef double* ways = objective.rows
+    cdef double damping
     cdef int i
     for i in range(mechanism.size):
         ways[i] = variables[i].rest - posture.q[mechanism.slots[i]] if i < mechanism.movable_count else 0
-        farthest = max(farthest, fabs(ways[i]))
-    # It closes its gap in a quarter of a second, at no more than 1 rad/s, and by no more than 0.05 rad a step.
-    cdef double share = min(4 * pace.dt, 0.5 * pace.gain, min(pace.dt, 0.05) / farthest)
+        farthest, most = max(farthest, fabs(ways[i])), max(most, objective.damping[i])
+    # It closes its gap in a quarter of a second, at no more than 2 rad/s, and by no more than 0.05 rad a step.
+    cdef double share = min(4 * pace.dt, 0.5 * pace.gain, min(2 * pace.dt, 0.05) / farthest)
     for i in range(mechanism.size):
-        program.hessian[i * mechanism.size + i] += weight + objective.caution * objective.damping[i]
+        # A missed target pulls on the other joints too, through the bases and the balance.
+        damping = max(objective.damping[i], objective.shares[i] * most) * (1 + objective.caution[i])
+        program.hessian[i * mechanism.size + i] += weight + damping
         program.linear[i] += weight * share * ways[i]
+
+
+cdef inline void note_reversals(Objective* objective, const double* step, const Pace* pace, int size) noexcept nogil:
+    cdef double* caution = objective.caution
+    cdef int i
+    for i in range(size):
+        if step[i] * pace.coasting[i] < -square(0.002 * pace.dt):
+            caution[i] = min(2 * caution[i] + 1, 100.0)
+        else:
+            caution[i] = 0.9 * caution[i] if caution[i] > 1e-3 else 0
 
 
 cdef inline void review(

@@ -35,6 +35,7 @@ ctypedef struct Pace:
     double dt
     double stop_time
     double gain  # the share of a gap that this step may close
+    double approach  # the same for a gap that is curved, and known only to first order
     double* coasting  # the step that keeps the present velocity
     double* braking  # the step that slows down
 
@@ -56,6 +57,7 @@ cdef inline void set_pace(
         # A fifth of the acceleration is left for following a curved path.
         pace.stop_time = max(pace.stop_time, fabs(velocity[i]) / (0.8 * variables[i].acceleration))
     pace.gain = dt / (dt + 0.7 * (pace.stop_time + dt)) if is_limited else 1
+    pace.approach = min(pace.gain, 0.5)
     for i in range(size):
         pace.coasting[i] = velocity[i] * dt
         pace.braking[i] = pace.coasting[i] * (1 - dt / pace.stop_time) if pace.stop_time > dt else 0

@@ -31,7 +31,8 @@ def movable_slots(
     topology = body.topology
     ends = {*moved, *bases, *(body.link_index(foot.link) for foot in body.feet if keeps_balance)}
     paths = [set(topology.path_to_root(link)) for link in ends]
-    links = set.union(*paths) - (set.intersection(*paths) if bases else set())
+    # The joints above all of them would move nothing but the root, unless that is free.
+    links = set().union(*paths) - (set.intersection(*paths) if bases else set())
     if keeps_balance:
         masses = [link.mass for link in body.links]
         for link in range(len(masses) - 1, 0, -1):
@@ -46,6 +47,15 @@ def movable_slots(
             slots |= linkage.slots
             allowed = allowed | (linkage.slots & passive)
     return slots & allowed
+
+
+def point_feet(body: Body) -> dict[int, Array]:
+    """Return the sole's centre for each foot that has no ankle, like a dog's. It turns as it stands."""
+    feet = {body.link_index(foot.link): foot.sole_center for foot in body.feet}
+    if len(feet) < 3:
+        return {}
+    trunk = set.intersection(*(set(body.topology.leaders_above([link])) for link in feet))
+    return {link: point for link, point in feet.items() if len({*body.topology.leaders_above([link])} - trunk) < 5}
 
 
 class StepPlan:
@@ -79,23 +89,20 @@ class StepPlan:
         column_of = {slot: column for column, slot in enumerate(self.slots)}
         self.columns = [column_of.get(drive.slot, -1) if drive else -1 for drive in body.topology.link_drives]
         self.mimics = [(slot, *body.drives[slot]) for slot in body.mimic_slots]
-        self.variables = table[self.slots] if bases else np.vstack([table[self.slots], ROOT_TABLE])
         self.variable_names = (*(body.joint_names[slot] for slot in self.slots), *ROOT_VARIABLES)
         self.loops = [loop for each in find_linkages(body) if each.slots & set(slots) for loop in each.loops]
         self.edges, self.balance_margin = footing.edges, footing.margin
         self.limits, self.limit_rows = limits, MOST_LIMIT_ROWS if limits else 0
 
-        # Links with no moving joint between them are one rigid part, which one base holds.
-        parts = [0]
-        for link, parent in enumerate(body.parent_indices[1:], 1):
-            parts.append(link if self.columns[link] >= 0 else parts[parent])
-        held = {parts[link]: (link, pose) for link, pose in reversed(list(bases.items()))}
-        self.held_links = {link for link, part in enumerate(parts) if part in held}
-        if 0 in held:
-            held[0] = 0, T_world_root
-        first = 0 if 0 in held or not bases else parts[next(iter(bases))]
-        self.anchor, self.T_world_anchor = held.pop(first, (-1, IDENTITY))
-        self.other_bases = list(held.values())
+        self.pivots = {link: point for link, point in point_feet(body).items() if link in bases}
+        self._hang(body, {link: T for link, T in bases.items() if link not in self.pivots}, T_world_root)
+        self.other_bases += [(link, bases[link], point) for link, point in self.pivots.items()]
+        self.variables = np.vstack([table[self.slots], ROOT_TABLE[: 6 * (self.anchor < 0)]])
+        above = body.topology.links_above
+        closing = [above([link]) ^ above([self.anchor]) for link, _, _ in self.other_bases]
+        self.closing_columns = {
+            self.columns[link] for links in (*closing, *(loop.links for loop in self.loops)) for link in links
+        }
 
         self.target_names = (*(frame.name for frame in targets), "center_of_mass")
         self.targets = [
@@ -104,3 +111,15 @@ class StepPlan:
         ]
         least = min(weights[:, :3][weights[:, :3] > 0].tolist(), default=1.0)
         self.targets.append((-1, IDENTITY, np.repeat([_CENTER_OF_MASS_WEIGHT * least, 0], 3)))
+
+    def _hang(self, body: Body, bases: Mapping[int, Array], T_world_root: Array) -> None:
+        """Choose the anchor. Links with no moving joint between them are one part, which one base holds."""
+        parts = [0]
+        for link, parent in enumerate(body.parent_indices[1:], 1):
+            parts.append(link if self.columns[link] >= 0 else parts[parent])
+        held: dict[int, tuple[int, Array]] = {}
+        for link, T_world_link in bases.items():
+            held.setdefault(parts[link], (link, T_world_link) if parts[link] else (0, T_world_root))
+        self.held_links = {link for link, part in enumerate(parts) if part in held}
+        self.anchor, self.T_world_anchor = held.pop(0 if 0 in held else next(iter(held), 0), (-1, IDENTITY))
+        self.other_bases: list[tuple[int, Array, Array | None]] = [(*each, None) for each in held.values()]

@@ -9,8 +9,8 @@ class StepKernel:
     """Holds the state, and takes steps from it, for as long as the bases stay the same."""
 
     def __init__(self, plan: StepPlan, q: Array, T_world_root: Array, velocity: Array) -> None: ...
-    def watch(self, guard: ContactGuard | None) -> None:
-        """Keep this guard's pairs apart from now on, and find those that are near. Raises IKError."""
+    def watch(self, guard: ContactGuard | None, scout: ContactGuard | None) -> None:
+        """Keep the guard's pairs apart from now on. The scout is its twin, for looking ahead. Raises IKError."""
     def state(self) -> tuple[Array, Array, Array]:
         """Return new arrays of `q`, the root's pose and the joints' velocities."""
     def support_margin(self) -> float: ...

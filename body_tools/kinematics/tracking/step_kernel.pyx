@@ -5,10 +5,10 @@ sought again within a smaller radius. If no step passes, the robot stays where i
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from body_tools._native.arguments cimport load_pose, matrix_of
+from body_tools._native.arguments cimport load_pose, load_vector, matrix_of
 from body_tools._native.arrays cimport allocate, doubles_of, new_doubles
 from body_tools._native.joint cimport Twist
 from body_tools._native.pose cimport Pose, column_of, origin_of, set_column
@@ -28,7 +28,7 @@ from body_tools.kinematics.tracking.margins cimport (
 from body_tools.kinematics.tracking.mechanism cimport (
     Mechanism, Posture, carrier_of, find_center_twists, find_twists, place,
 )
-from body_tools.kinematics.tracking.objective cimport Objective, Target, add_rest_pose, add_target, review
+from body_tools.kinematics.tracking.objective cimport Objective, Target, add_rest_pose, add_target, note_reversals, review
 from body_tools.kinematics.tracking.pace cimport (
     BALANCE, COLLISION, KIND_COUNT, OWN_LIMIT, POSITION_LIMIT, REACH, Interval, Kind, Pace, Variable,
     allowed_step, set_pace,
@@ -72,7 +72,7 @@ cdef class StepKernel:
     cdef Objective objective
     cdef Closures closures
     cdef Pace pace
-    cdef Posture now, trial
+    cdef Posture now, trial, ahead, last_ahead
     cdef QuadraticProgram program
     cdef const Variable* variables
     cdef Interval* intervals
@@ -87,6 +87,7 @@ cdef class StepKernel:
     cdef double* task_cost  # the QP's Hessian and linear term, before any margin adds to them
     cdef Twist* twists
     cdef ContactGuard guard
+    cdef ContactGuard scout  # watches the posture ahead, where there are acceleration limits
     cdef object plan, limit_values
     cdef dict limiters
     cdef list owners
@@ -109,15 +110,19 @@ cdef class StepKernel:
         self.intervals = <Interval*>self.take(n, sizeof(Interval))
         self.velocity, self.task_cost = self.doubles(n), self.doubles(n * n + n)
         self.pace.coasting, self.pace.braking = self.doubles(n), self.doubles(n)
-        self.now.q, self.trial.q = self.doubles(tree.joint_count), self.doubles(tree.joint_count)
-        self.now.links = <Pose*>self.take(tree.link_count, sizeof(Pose))
-        self.trial.links = <Pose*>self.take(tree.link_count, sizeof(Pose))
-        for i in range(tree.joint_count):
-            self.now.q[i] = self.trial.q[i] = q[i]
+        self.now, self.trial = self.new_posture(q, T_world_root), self.new_posture(q, T_world_root)
+        self.ahead, self.last_ahead = self.new_posture(q, T_world_root), self.new_posture(q, T_world_root)
         for i in range(self.mechanism.movable_count):
             self.velocity[i] = velocity[self.mechanism.slots[i]]
-        load_pose(T_world_root, self.now.links)
-        place(&self.mechanism, &self.now)
+
+    cdef Posture new_posture(self, q, T_world_root) except *:
+        cdef Posture posture
+        posture.q = self.doubles(self.mechanism.joint_count)
+        posture.links = <Pose*>self.take(self.mechanism.link_count, sizeof(Pose))
+        memcpy(posture.q, doubles_of(q), self.mechanism.joint_count * sizeof(double))
+        load_pose(T_world_root, posture.links)
+        place(&self.mechanism, &posture)
+        return posture
 
     cdef void* take(self, int count, size_t size) except NULL:
         return allocate(self.owners, count + 1, size)
@@ -153,7 +158,9 @@ cdef class StepKernel:
         closures.gaps, closures.aims = self.doubles(closures.row_count), self.doubles(closures.row_count)
         closures.reached = self.doubles(closures.row_count)
         for i in range(closures.base_count):
-            closures.bases[i].link, T_world_link = plan.other_bases[i]
+            closures.bases[i].link, T_world_link, pivot = plan.other_bases[i]
+            closures.bases[i].may_turn = pivot is not None
+            closures.bases[i].point = Vector(0, 0, 0) if pivot is None else load_vector(pivot)
             load_pose(T_world_link, &closures.bases[i].T_world_link)
         for i in range(closures.loop_count):
             load_loop(&closures.loops[i], plan.loops[i])
@@ -163,7 +170,10 @@ cdef class StepKernel:
         cdef Objective* objective = &self.objective
         cdef Target* target
         cdef int i
-        objective.target_count, objective.caution, objective.twists = len(plan.targets), 1, self.twists
+        objective.target_count, objective.twists = len(plan.targets), self.twists
+        objective.caution, objective.shares = self.doubles(self.mechanism.size), self.doubles(self.mechanism.size)
+        for i in range(self.mechanism.size):
+            objective.shares[i] = 0.3 if i in plan.closing_columns else 0.02
         objective.targets = <Target*>self.take(objective.target_count, sizeof(Target))
         objective.damping, objective.rows = self.doubles(self.mechanism.size), self.doubles(6 * self.mechanism.size)
         for i in range(objective.target_count):
@@ -171,15 +181,15 @@ cdef class StepKernel:
             target.link, T_link_frame, weights = plan.targets[i]
             memcpy(target.weights, doubles_of(weights), sizeof(target.weights))
             load_pose(T_link_frame, &target.T_link_frame)
-            target.is_held = target.link in plan.held_links
+            target.is_held = target.link in plan.held_links or target.link in plan.pivots
         return 0
 
-    def watch(self, ContactGuard guard):
+    def watch(self, ContactGuard guard, ContactGuard scout):
         if guard is not None:
             if not guard.search(&self.now, &self.now, 0):
                 raise IKError(f"the pose puts a link more than {guard.workspace.farthest:g} m from the origin")
             guard.adopt(&self.now)
-        self.guard, self.limiters = guard, {}
+        self.guard, self.scout, self.limiters = guard, scout, {}
 
     def state(self):
         return self.joint_values(&self.now), matrix_of(self.now.links), self.joint_velocities()
@@ -296,8 +306,34 @@ cdef class StepKernel:
             room = max(self.differentiate_witness(witness, &self.now), self.guard.distances[witness.pair])
             room -= self.guard.clearances[witness.pair]
             add_margin(program, self.margins, COLLISION, witness.pair, room, PARTING_SPEED)
+        if self.scout is not None and self.pace.stop_time > self.pace.dt:
+            self.look_ahead()
         self.linearised_count = program.row_count
         return 0
+
+    cdef void look_ahead(self) noexcept:
+        """Keep the clearance also a little beyond where a stop from here would end.
+
+        A corner that is not yet a pair's nearest gives no warning, and there would be no time to brake for it.
+        """
+        cdef const Witness* witness
+        cdef double steps = 0.6 * self.pace.stop_time / self.pace.dt, room
+        cdef double* way = self.objective.rows
+        cdef int i, n = self.mechanism.size
+        for i in range(n):
+            way[i] = steps * self.pace.coasting[i]
+        self.ahead, self.last_ahead = self.last_ahead, self.ahead
+        self.move(way, &self.ahead)
+        with nogil:
+            self.scout.search(&self.last_ahead, &self.ahead, 2)
+        self.scout.adopt(&self.ahead)
+        for i in range(self.scout.witness_count):
+            witness = &self.scout.witnesses[i]
+            room = max(self.differentiate_witness(witness, &self.ahead), self.scout.distances[witness.pair])
+            room -= min(self.guard.clearances[witness.pair], self.guard.distances[witness.pair])
+            # A step moves the posture ahead by 1 + `steps` times itself, less the present way there.
+            room = (0.5 * room - inner(next_row(self.program), way, n)) / (1 + steps)
+            add_margin(self.program, self.margins, COLLISION, witness.pair, max(room, 0.0) / self.pace.approach, 0)
 
     cdef inline void project_twists(self, Vector direction) noexcept:
         cdef double* row = next_row(self.program)
@@ -333,9 +369,12 @@ cdef class StepKernel:
     cdef bint refine(self, limits) except -1:
         """Try the QP's answer, and correct it until it passes. Returns whether it did."""
         cdef Outcome outcome
-        cdef int _
+        cdef double* x = self.program.x
+        cdef int i, _
         for _ in range(MOST_CORRECTIONS):
-            self.place_trial()
+            for i in range(self.program.size):
+                x[i] = clamp(x[i], self.program.lower[i], self.program.upper[i])
+            self.move(x, &self.trial)
             outcome = AMENDED if correct_gaps(&self.closures, &self.trial, self.program.bounds) else ACCEPTED
             if outcome == ACCEPTED:
                 outcome = self.try_balance()
@@ -347,23 +386,20 @@ cdef class StepKernel:
                 return outcome == ACCEPTED
         return False
 
-    cdef void place_trial(self) noexcept:
+    cdef void move(self, const double* step, Posture* reached) noexcept:
+        """Place a posture one step from the present one. No joint goes past a limit, even by rounding."""
         cdef const Mechanism* mechanism = &self.mechanism
-        cdef QuadraticProgram program = self.program
         cdef const Variable* variable
         cdef double value
         cdef int i
-        # The clamps take off rounding, so that the limits hold to the last bit.
-        for i in range(program.size):
-            program.x[i] = clamp(program.x[i], program.lower[i], program.upper[i])
         for i in range(mechanism.movable_count):
             value, variable = self.now.q[mechanism.slots[i]], &self.variables[i]
-            self.trial.q[mechanism.slots[i]] = clamp(
-                value + program.x[i], min(variable.lower, value), max(variable.upper, value)
+            reached.q[mechanism.slots[i]] = clamp(
+                value + step[i], min(variable.lower, value), max(variable.upper, value)
             )
         if mechanism.anchor < 0:
-            move_root(self.now.links, program.x + mechanism.movable_count, self.trial.links)
-        place(mechanism, &self.trial)
+            move_root(self.now.links, step + mechanism.movable_count, reached.links)
+        place(mechanism, reached)
 
     cdef Outcome try_balance(self) noexcept:
         cdef double before, after
@@ -403,10 +439,11 @@ cdef class StepKernel:
         if self.searches == MOST_SEARCHES:
             return REJECTED
         self.searches += 1
+        cdef double horizon = max(2.0, 0.7 * self.pace.stop_time / self.pace.dt)
         with nogil:
-            in_range = guard.search(&self.now, &self.trial, 1 / min(self.pace.gain, 0.5))
+            in_range = guard.search(&self.now, &self.trial, horizon)
         for i in range(guard.found_count):
-            verdict = guard.judge(i, &self.now, &self.trial)
+            verdict = guard.judge(i, &self.now, &self.trial, &aim)
             if verdict == CLEAR:
                 continue
             witness = guard.witness_of(i, &self.trial)
@@ -414,7 +451,6 @@ cdef class StepKernel:
                 continue
             if verdict == PASSED_THROUGH:
                 return REJECTED
-            aim = min(guard.distances[witness.pair] + 1e-6, guard.clearances[witness.pair])
             aim = self.differentiate_witness(&witness, &self.trial) - aim
             add_cut(self.program, self.margins, COLLISION, witness.pair, aim)
             guard.remember(&witness)
@@ -430,11 +466,9 @@ cdef class StepKernel:
 
     cdef object advance(self, Request request):
         cdef const double* x = self.program.x
-        cdef const double* last = self.pace.coasting
-        cdef int i, n = self.mechanism.size
-        cdef bint reverses = inner(x, last, n) < -0.3 * sqrt(inner(x, x, n) * inner(last, last, n))
-        self.objective.caution = clamp(self.objective.caution * (2 if reverses else 0.95), 1, 1000)
-        for i in range(n):
+        cdef int i
+        note_reversals(&self.objective, x, &self.pace, self.mechanism.size)
+        for i in range(self.mechanism.size):
             self.velocity[i] = clamp(x[i] / request.dt, self.variables[i].slowest, self.variables[i].fastest)
         self.now, self.trial = self.trial, self.now
         if self.guard is not None:

@@ -21,9 +21,8 @@ from body_tools.kinematics.ik.presets import choose_bases, find_frame, joints_ab
 from body_tools.kinematics.ik.ranges import allowed_slots
 from body_tools.kinematics.ik.targets import as_weights
 from body_tools.kinematics.reasons import IKError, as_ik_error
-from body_tools.kinematics.tracking.clearances import Clearances
+from body_tools.kinematics.tracking.clearances import Clearances, Guards
 from body_tools.kinematics.tracking.footing import Footing, find_footing
-from body_tools.kinematics.tracking.guard import ContactGuard
 from body_tools.kinematics.tracking.plan import StepPlan, movable_slots
 from body_tools.kinematics.tracking.request import Request
 from body_tools.kinematics.tracking.speeds import JointValues, variable_table
@@ -46,7 +45,7 @@ class Tracker:
         body: The model.
         links: The name of the link or frame that follows a target, or several names.
         bases: The links that keep their pose in the world. By default they are the feet if `keep_balance` is
-            True, and otherwise as for `IKSolver`.
+            True, and otherwise as for `IKSolver`. Of a quadruped's foot, only the sole's centre stays.
         joints: The names of the joints that may move, as for `IKSolver`.
         link_group: The name of a link group whose joints may move.
         position_only: Whether a target's orientation is free. It is one value, or one for each link.
@@ -122,6 +121,7 @@ class Tracker:
             _length(balance_margin, "balance_margin"),
             _length(clearance, "clearance"),
         )
+        self._brakes_slowly = max_acceleration is not None
         self._choose_checker = CheckerChoice(body)
         self._clearances = self._clearances_of(avoid_collisions)
 
@@ -173,8 +173,7 @@ class Tracker:
         with suppress(IKError):
             pose = close_loops(self.body, pose)
         root = _rigid(self.body.T_world_root if T_world_root is None else T_world_root)
-        guard = self._clearances and self._clearances.new_guard()
-        self._stand(self.bases, {}, (pose, root, np.zeros(len(pose))), self._clearances, guard)
+        self._stand(self.bases, {}, (pose, root, np.zeros(len(pose))), self._clearances)
 
     def step(self, targets: Any, dt: float, center_of_mass: ArrayLike | None = None) -> TrackerStep:
         """Move toward the targets for `dt` seconds. A target that cannot be reached is no error.
@@ -245,7 +244,7 @@ class Tracker:
             IKError: A name is unknown, or balance is kept and no foot among the bases is on the floor.
         """
         names = self._link_names(name_list(bases, "bases"))
-        self._stand(names, self._held, self._kernel.state(), self._clearances, self._guard)
+        self._stand(names, self._held, self._kernel.state(), self._clearances, self._guards)
 
     def set_checker(self, checker: bool | CollisionChecker) -> None:
         """Avoid the pairs of another checker from now on. This is quick if bodies have only been moved.
@@ -258,12 +257,11 @@ class Tracker:
             ModelError: A mesh cannot be read.
         """
         chosen = self._choose_checker(checker)
-        if chosen and self._clearances and self._guard and self._clearances.follow(chosen, self._guard):
-            self._kernel.watch(self._guard)
+        if chosen and self._clearances and self._clearances.follow(chosen, self._guards):
+            self._kernel.watch(*self._guards)
             return
         clearances = self._clearances_of(chosen or False)
-        guard = clearances and clearances.new_guard()
-        self._stand(self.bases, self._held, self._kernel.state(), clearances, guard)
+        self._stand(self.bases, self._held, self._kernel.state(), clearances)
 
     def _release(self) -> None:
         """Let go of the bases that have been given a target, and of feet that no longer bear weight."""
@@ -279,7 +277,7 @@ class Tracker:
         kept: dict[int, Array],
         state: tuple[Array, Array, Array],
         clearances: Clearances | None,
-        guard: ContactGuard | None,
+        guards: Guards | None = None,
     ) -> None:
         """Make the kernel for a new stance. Links in `kept` keep that pose if they are still held."""
         body, (q, root, _) = self.body, state
@@ -297,9 +295,10 @@ class Tracker:
             loaded, self._targets, self._weights, slots, self._table, held, root, footing, self._limits
         )
         kernel = StepKernel(plan, *state)
-        kernel.watch(guard)
+        guards = guards or (clearances.new_guards() if clearances else (None, None))
+        kernel.watch(*guards)
 
-        self._kernel, self._clearances, self._guard = kernel, clearances, guard
+        self._kernel, self._clearances, self._guards = kernel, clearances, guards
         self.bases, self._held, self._slots, self._footing = bases, held, slots, footing
         self._balance, self.keeps_balance = balance, bool(balance)
         self._may_release = is_needed or any(frame.link in bases for frame in self._targets)
@@ -314,7 +313,7 @@ class Tracker:
 
     def _clearances_of(self, avoid_collisions: bool | CollisionChecker) -> Clearances | None:
         checker = self._choose_checker(avoid_collisions)
-        return checker and Clearances(checker, self._clearance, self._rest_pose)
+        return checker and Clearances(checker, self._clearance, self._rest_pose, self._brakes_slowly)
 
     def _link_of(self, frame: str) -> int:
         return self.body.link_index(find_frame(self.body, frame).link)
