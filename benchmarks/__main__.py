@@ -13,6 +13,7 @@ BY_DEFAULT = (
     "ik",
     "collision",
     "contacts",
+    "tracking",
     "rendering",
     "viewer",
     "streaming",

@@ -66,32 +66,52 @@ def sensible_checker(body, standing):
     return checker.with_rules(CollisionRule("disabled_link_group", each.pair) for each in near)
 
 
+def motion_shifts():
+    """How far the centre of mass and the two wrists have moved at each step: (steps, 3) and (steps, 2, 3)."""
+    phases = np.linspace(0, 2 * np.pi, STEPS)
+    s, sine = (1 - np.cos(phases)) / 2, np.sin(phases)
+    wrists = [(0.08 * s, -0.22 * s * side, 0.05 * s + 0.1 * sine * side) for side in (1, -1)]
+    return np.transpose([0 * s, 0.04 * sine, -0.06 * s]), np.transpose(wrists, (2, 0, 1))
+
+
+class MinkController:
+    """Holds the two feet of `ends`, and moves its two wrists and the centre of mass."""
+
+    def __init__(self, peer, qpos, ends, avoid, speed=2.0):
+        self.configuration = mink.Configuration(peer.model, qpos)
+        frames = [
+            mink.FrameTask(end, "body", *costs)
+            for end, costs in zip(ends, [(200, 100)] * 2 + [(100, 5)] * 2, strict=True)
+        ]
+        self.wrists, self.center = frames[2:], mink.ComTask(200)
+        self.tasks = [*frames, self.center, mink.PostureTask(peer.model, 1)]
+        for task in self.tasks:
+            task.set_target_from_configuration(self.configuration)
+        speeds = {peer.model.joint(index).name: speed for index in range(1, peer.model.njnt)}
+        self.limits = [mink.ConfigurationLimit(peer.model), mink.VelocityLimit(peer.model, speeds)]
+        if avoid:
+            pairs = [([first], [second]) for first, second in peer.geom_pairs]
+            self.limits.append(mink.CollisionAvoidanceLimit(peer.model, pairs, 0.85, CLEARANCE, MARGIN))
+
+    def step(self, wrists, center):
+        """Return MuJoCo's `qpos` after one step toward these targets."""
+        self.center.set_target(center)
+        for task, target in zip(self.wrists, wrists, strict=True):
+            task.set_target(target)
+        velocity = mink.solve_ik(self.configuration, self.tasks, DT, "daqp", 1e-3, limits=self.limits)
+        self.configuration.integrate_inplace(velocity, DT)
+        return self.configuration.q
+
+
 def whole_body_motion(peer, qpos, ends, avoid):
     """MuJoCo's `qpos` at each step."""
-    configuration = mink.Configuration(peer.model, qpos)
-    frames = [
-        mink.FrameTask(end, "body", *costs)
-        for end, costs in zip(ends, [(200, 100)] * 2 + [(100, 5)] * 2, strict=True)
-    ]
-    center, posture = mink.ComTask(200), mink.PostureTask(peer.model, 1)
-    for task in (*frames, center, posture):
-        task.set_target_from_configuration(configuration)
-    home, wrists = center.target_com.copy(), [task.transform_target_to_world for task in frames[2:]]
-    speeds = {peer.model.joint(index).name: 2.0 for index in range(1, peer.model.njnt)}
-    limits = [mink.ConfigurationLimit(peer.model), mink.VelocityLimit(peer.model, speeds)]
-    if avoid:
-        pairs = [([first], [second]) for first, second in peer.geom_pairs]
-        limits.append(mink.CollisionAvoidanceLimit(peer.model, pairs, 0.85, CLEARANCE, MARGIN))
+    controller = MinkController(peer, qpos, ends, avoid)
+    home = controller.center.target_com.copy()
+    starts = [task.transform_target_to_world for task in controller.wrists]
     motion = []
-    for phase in np.linspace(0, 2 * np.pi, STEPS):
-        s, sine = (1 - np.cos(phase)) / 2, np.sin(phase)
-        center.set_target(np.add(home, (0, 0.04 * sine, -0.06 * s)))
-        for task, start, side in zip(frames[2:], wrists, (1, -1), strict=True):
-            shift = np.array([0.08 * s, -0.22 * s * side, 0.05 * s + 0.1 * sine * side])
-            task.set_target(mink.SE3.from_translation(shift) @ start)
-        velocity = mink.solve_ik(configuration, [*frames, center, posture], DT, "daqp", 1e-3, limits=limits)
-        configuration.integrate_inplace(velocity, DT)
-        motion.append(configuration.q.copy())
+    for center_shift, wrist_shifts in zip(*motion_shifts(), strict=True):
+        wrists = [mink.SE3.from_translation(s) @ start for s, start in zip(wrist_shifts, starts, strict=True)]
+        motion.append(controller.step(wrists, home + center_shift))
     return motion
 
 

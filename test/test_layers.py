@@ -109,6 +109,6 @@ def test_no_kernel_has_a_typed_memoryview():
     assert kernels and [path.name for path in kernels if memoryview.search(SOURCES[path])] == []
 
 
-def test_the_names_task_and_limit_are_free():
+def test_the_names_task_and_limit_mean_one_thing_each():
     definition = re.compile(r"\b(class|struct|enum) (Task|Limit)\b")
-    assert [Path(path).name for path, text in SOURCES.items() if definition.search(text)] == []
+    assert [Path(path).name for path, text in SOURCES.items() if definition.search(text)] == ["tasks.py"]

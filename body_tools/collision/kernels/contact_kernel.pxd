@@ -28,7 +28,9 @@ cdef class ContactFinder:
     cdef bint is_busy
 
     cdef list search(self, q, T_world_root, T_world_others, double margin, bint only_nearest)
-    cdef int find_within(self, Workspace* workspace, int count, double margin, PairContact* out) noexcept nogil
+    cdef int find_within(
+        self, Workspace* workspace, int count, double margin, PairContact* out
+    ) noexcept nogil
     cdef int find_nearest(self, Workspace* workspace, PairContact* out) noexcept nogil
     cdef bint find_pair(
         self, const Workspace* workspace, int pair, double margin, PairContact* out

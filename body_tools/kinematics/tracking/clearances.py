@@ -29,12 +29,16 @@ class Clearances:
         IKError: Two of the robot's links touch in the rest pose.
     """
 
-    def __init__(self, checker: CollisionChecker, clearance: float, rest_pose: Array, looks_ahead: bool) -> None:
+    def __init__(
+        self, checker: CollisionChecker, clearance: float, rest_pose: Array, looks_ahead: bool
+    ) -> None:
         self.checker, self._looks_ahead = checker, looks_ahead
         kept = max(clearance, _LEAST_CLEARANCE)
         aim, floor = self._clearance = kept + looks_ahead * _RESERVE, max(kept - _ALLOWANCE, kept / 2)
         carried = set(checker.body_with_attached.link_names)
-        near = [each for each in checker.stream(aim + _PLAY).contacts(rest_pose) if carried.issuperset(each.pair)]
+        near = [
+            each for each in checker.stream(aim + _PLAY).contacts(rest_pose) if carried.issuperset(each.pair)
+        ]
         own = set(checker.body.link_names)
         if touching := [each.pair for each in near if each.distance <= 0 and own.issuperset(each.pair)]:
             raise IKError(_describe_touching(touching))
@@ -49,7 +53,7 @@ class Clearances:
                 self._narrowed[each.pair] = rest, min(floor, max(rest - _PLAY, rest / 2))
 
     def new_guards(self) -> Guards:
-        """Return a guard for the present posture and one for the posture ahead. Neither remembers anything."""
+        """Return new guards: one for the present posture, and one for the posture ahead."""
         table, T_world_others = self.checker._table(), self.checker._T_world_others
         arguments = table, T_world_others, STREAM_TOLERANCE, self._clearance, self._narrowed
         return ContactGuard(*arguments), ContactGuard(*arguments) if self._looks_ahead else None

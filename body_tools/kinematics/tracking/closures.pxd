@@ -1,14 +1,16 @@
 # The equalities of a step: the bases other than the anchor, and the closed loops. Each has six rows. It is a
-# part of step_kernel.pyx.
+# part of constraints.pyx.
 
 from libc.math cimport fabs
 from libc.string cimport memset
 
+from body_tools._native.arguments cimport load_pose, load_vector
+from body_tools._native.arrays cimport allocate
 from body_tools._native.joint cimport Twist
 from body_tools._native.pose cimport Pose, origin_of, transform_point
 from body_tools._native.rotation cimport rotation_vector_between
 from body_tools._native.vector cimport Vector, minus, scaled, store_vector
-from body_tools.kinematics.loop cimport Loop, LoopEnds, loop_rate, loop_residual, place_ends
+from body_tools.kinematics.loop cimport Loop, LoopEnds, load_loop, loop_rate, loop_residual, place_ends
 from body_tools.kinematics.tracking.mechanism cimport Mechanism, Posture, find_twists, store_column
 from body_tools.kinematics.tracking.qp cimport inner
 
@@ -31,6 +33,26 @@ ctypedef struct Closures:
     double* reached  # at the step that is on trial
 
 
+cdef inline int load_closures(Closures* closures, object plan, list owners) except -1:
+    cdef Base* base
+    cdef int i
+    closures.base_count, closures.loop_count = len(plan.other_bases), len(plan.loops)
+    closures.row_count = 6 * (closures.base_count + closures.loop_count)
+    closures.bases = <Base*>allocate(owners, closures.base_count + 1, sizeof(Base))
+    closures.loops = <Loop*>allocate(owners, closures.loop_count + 1, sizeof(Loop))
+    closures.gaps = <double*>allocate(owners, 3 * closures.row_count + 1, sizeof(double))
+    closures.aims = closures.gaps + closures.row_count
+    closures.reached = closures.aims + closures.row_count
+    for i in range(closures.base_count):
+        base = &closures.bases[i]
+        base.link, T_world_link, pivot = plan.other_bases[i]
+        base.may_turn, base.point = pivot is not None, load_vector((0, 0, 0) if pivot is None else pivot)
+        load_pose(T_world_link, &base.T_world_link)
+    for i in range(closures.loop_count):
+        load_loop(&closures.loops[i], plan.loops[i])
+    return 0
+
+
 cdef inline double closed_within() noexcept nogil:
     """In metres and radians. Gaps are measured from the fixed goals, so they do not add up."""
     return 5e-7
@@ -39,12 +61,14 @@ cdef inline double closed_within() noexcept nogil:
 cdef inline void find_gaps(const Closures* closures, const Posture* posture, double* out) noexcept nogil:
     cdef const Base* base
     cdef const Pose* pose
+    cdef Vector goal
     cdef LoopEnds ends
     cdef int index
     for index in range(closures.base_count):
         base = &closures.bases[index]
         pose = &posture.links[base.link]
-        store_vector(minus(transform_point(pose, base.point), transform_point(&base.T_world_link, base.point)), out)
+        goal = transform_point(&base.T_world_link, base.point)
+        store_vector(minus(transform_point(pose, base.point), goal), out)
         store_vector(scaled(rotation_vector_between(&base.T_world_link, pose), not base.may_turn), out + 3)
         out += 6
     for index in range(closures.loop_count):
@@ -83,7 +107,7 @@ cdef inline void differentiate_gaps(
 
 
 cdef inline void aim_gaps(Closures* closures, double most_change, double* bounds) noexcept nogil:
-    """Set the rows' bounds. A loop that is open, as a measured one may be, closes by at most `most_change`."""
+    """Set the rows' bounds. A loop that was measured open closes by at most `most_change`."""
     cdef double widest, kept
     cdef int first, row
     for first in range(0, closures.row_count, 6):

@@ -16,7 +16,7 @@ class Footing(NamedTuple):
     """How a tracker stands.
 
     Attributes:
-        edges: A row for each edge, as Edge in step_kernel.pyx. The margin is taken off already.
+        edges: A row for each edge, as Edge in constraints.pxd. The margin is taken off already.
         margin: That margin, in metres.
         other_feet: The feet that are on the floor, but are no bases.
     """

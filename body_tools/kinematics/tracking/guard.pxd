@@ -55,7 +55,9 @@ cdef class ContactGuard:
     cdef list owners
 
     cdef bint search(self, const Posture* before, const Posture* after, double horizon) noexcept nogil
-    cdef Verdict judge(self, int index, const Posture* before, const Posture* after, double* aim) noexcept nogil
+    cdef Verdict judge(
+        self, int index, const Posture* before, const Posture* after, double* aim
+    ) noexcept nogil
     cdef Witness witness_of(self, int index, const Posture* posture) noexcept nogil
     cdef Gap gap_of(self, const Witness* witness, const Posture* posture) noexcept nogil
     cdef void remember(self, const Witness* witness) noexcept nogil

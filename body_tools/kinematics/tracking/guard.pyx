@@ -52,7 +52,9 @@ cdef class ContactGuard:
         self.workspace = opened
 
     cdef const Pose* pose_of(self, int link, const Posture* posture) noexcept nogil:
-        return &posture.links[link] if link < self.workspace.link_count else &self.workspace.T_world_links[link]
+        if link < self.workspace.link_count:
+            return &posture.links[link]
+        return &self.workspace.T_world_links[link]
 
     cdef bint search(self, const Posture* before, const Posture* after, double horizon) noexcept nogil:
         """Find the pairs that are near `after`, or that `horizon` more such steps could bring near.
@@ -63,25 +65,30 @@ cdef class ContactGuard:
         cdef const Solid* solid
         cdef SolidPair ends
         cdef double margin, farthest = 0
-        cdef int index, pair
+        cdef int index, pair, link
         for index in range(workspace.solid_count):
             solid = &workspace.solids[index]
-            self.travels[index] = travel(solid, self.pose_of(solid.link, before), self.pose_of(solid.link, after))
+            link = solid.link
+            self.travels[index] = travel(solid, self.pose_of(link, before), self.pose_of(link, after))
             farthest = max(farthest, self.travels[index])
         workspace.in_range, self.found_count = True, 0
         arrange(workspace, after.q, after.links)
-        for index in range(find_candidates(workspace, self.widest_clearance + LOOKOUT + 2 * horizon * farthest)):
+        margin = self.widest_clearance + LOOKOUT + 2 * horizon * farthest
+        for index in range(find_candidates(workspace, margin)):
             pair = workspace.candidates[index].pair
             ends = workspace.pairs[pair]
             margin = self.clearances[pair] + LOOKOUT
             margin += horizon * (self.travels[ends.first] + self.travels[ends.second])
-            if squared_gap(workspace, pair) <= margin * margin:
-                self.found_count += self.finder.find_pair(workspace, pair, margin, &self.found[self.found_count])
+            if squared_gap(workspace, pair) > margin * margin:
+                continue
+            self.found_count += self.finder.find_pair(workspace, pair, margin, self.found + self.found_count)
         qsort(self.found, self.found_count, sizeof(PairContact), nearer_first)
         return workspace.in_range
 
-    cdef Verdict judge(self, int index, const Posture* before, const Posture* after, double* aim) noexcept nogil:
-        """Say whether the step does right by a pair that was found. If too near, set the distance to `aim` at."""
+    cdef Verdict judge(
+        self, int index, const Posture* before, const Posture* after, double* aim
+    ) noexcept nogil:
+        """Say whether the step keeps a found pair apart. If it is too near, set the distance to `aim` at."""
         cdef int pair = self.found[index].pair
         cdef SolidPair ends = self.workspace.pairs[pair]
         cdef double was = self.distances[pair], now = self.found[index].contact.distance
@@ -90,7 +97,8 @@ cdef class ContactGuard:
         if was <= 0:
             return CLEAR
         cdef double room = now + min(was, clearance + LOOKOUT)
-        if now >= min(least, max(was - 1e-9, was / 2)) and room > self.travels[ends.first] + self.travels[ends.second]:
+        room -= self.travels[ends.first] + self.travels[ends.second]
+        if now >= min(least, max(was - 1e-9, was / 2)) and room > 0:
             return CLEAR
         cdef Witness witness = self.witness_of(index, after)
         cdef Gap gap = self.gap_of(&witness, before)
@@ -107,12 +115,14 @@ cdef class ContactGuard:
         cdef const PairContact* found = &self.found[index]
         cdef SolidPair ends = self.workspace.pairs[found.pair]
         cdef Witness witness
+        cdef const Pose* pose
         cdef int side
         witness.pair = found.pair
         witness.links[0] = self.workspace.solids[ends.first].link
         witness.links[1] = self.workspace.solids[ends.second].link
         for side in range(2):
-            witness.points[side] = to_local(self.pose_of(witness.links[side], posture), found.contact.points[side])
+            pose = self.pose_of(witness.links[side], posture)
+            witness.points[side] = to_local(pose, found.contact.points[side])
         witness.normal = rotate_back(self.pose_of(witness.links[0], posture), found.contact.normal)
         return witness
 
@@ -142,7 +152,8 @@ cdef class ContactGuard:
         self.near_count, self.witness_count = self.found_count, 0
         for index in range(self.found_count):
             witness = self.witness_of(index, posture)
-            self.near_pairs[index], self.distances[witness.pair] = witness.pair, self.found[index].contact.distance
+            self.near_pairs[index] = witness.pair
+            self.distances[witness.pair] = self.found[index].contact.distance
             self.remember(&witness)
         for index in range(earlier_count):
             if self.adds_to(&earlier[index], posture):

@@ -1,5 +1,5 @@
 # The inequalities of a step. Each keeps a margin from falling below zero: a pair's distance less its
-# clearance, the room to an edge of the support polygon, or a user's limit. It is a part of step_kernel.pyx.
+# clearance, the room to an edge of the support polygon, or a user's limit. It is a part of constraints.pyx.
 
 from libc.math cimport INFINITY, fabs, sqrt
 
@@ -30,7 +30,7 @@ cdef inline double* next_row(QuadraticProgram program) noexcept nogil:
 cdef inline Margin* add_margin(
     QuadraticProgram program, Margin* margins, Kind kind, int index, double room, double recovery_speed
 ) noexcept nogil:
-    """Take in the gradient at `next_row`. Returns NULL if no variable changes the margin, or if it is full."""
+    """Take in the gradient at `next_row`. Returns NULL if no variable changes it, or there is no room."""
     cdef double* row = next_row(program)
     cdef double scale = sqrt(inner(row, row, program.size))
     cdef int i
@@ -48,7 +48,7 @@ cdef inline Margin* add_margin(
 cdef inline void add_cut(
     QuadraticProgram program, Margin* margins, Kind kind, int index, double room
 ) noexcept nogil:
-    """Add a margin that the trial step broke. `room` and the gradient at `next_row` are those at the trial."""
+    """Add a margin that the trial step broke. `room` and the gradient at `next_row` are the trial's."""
     cdef double* row = next_row(program)
     cdef Margin* margin = add_margin(program, margins, kind, index, room, 0)
     if margin:
@@ -60,14 +60,15 @@ cdef inline void bound_margin(
     Level level, bint may_recover,
 ) noexcept nogil:
     cdef const double* row = program.rows + index * program.size
-    cdef double bound = -pace.approach * margin.room, boost = INFINITY
+    cdef double bound = -pace.approach * margin.room, boost = INFINITY, speed
     cdef int i
     if bound > 0:
         for i in range(program.size):
             boost = min(boost, variables[i].acceleration / fabs(row[i])) if row[i] else boost
         boost = max(inner(row, pace.coasting, program.size), 0.0) + 0.5 * boost * pace.dt * pace.dt
-        # It closes what is left in about a tenth of a second, so that a slight breach causes no twitch.
-        bound = min(bound, min(margin.recovery_speed, -10 * margin.room) * pace.dt, boost) if may_recover else 0
+        # It closes what is left in about a tenth of a second, so a slight breach causes no twitch.
+        speed = min(margin.recovery_speed, -10 * margin.room) if may_recover else 0
+        bound = min(bound, speed * pace.dt, boost)
         if level != RECOVER:
             # As a cost it outweighs the targets, but never makes the program infeasible.
             if margin.room < -1e-3 and may_recover:

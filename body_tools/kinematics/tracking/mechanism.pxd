@@ -1,14 +1,23 @@
 # The robot as a step sees it: a tree that hangs from one base, the anchor, which therefore cannot creep.
 # A step's variables are the changes of the movable joints. With no base, the root's six follow them.
 
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
+from body_tools._native.arguments cimport load_pose
+from body_tools._native.arrays cimport allocate, doubles_of, new_doubles
 from body_tools._native.joint cimport (
     PRISMATIC, Joint, Twist, joint_twist, joint_value, place_joint, place_links,
 )
-from body_tools._native.pose cimport Pose, compose, identity_pose, invert, origin_of, rotate, transform_point
-from body_tools._native.vector cimport Vector, cross, minus, plus, plus_scaled, scaled
-from body_tools.model.tree_kernel cimport LinkMass
+from body_tools._native.pose cimport (
+    Pose, column_of, compose, identity_pose, invert, origin_of, rotate, set_column, transform_point,
+)
+from body_tools._native.quaternion cimport get_quaternion, set_rotation
+from body_tools._native.rotation cimport rotate_about
+from body_tools._native.vector cimport (
+    Vector, clamp, cross, dot, length, minus, plus, plus_scaled, scaled, unit, vector_at,
+)
+from body_tools.kinematics.tracking.pace cimport Variable
+from body_tools.model.tree_kernel cimport KinematicTree, LinkMass
 
 
 ctypedef struct Mechanism:
@@ -18,6 +27,7 @@ ctypedef struct Mechanism:
     int joint_count
     int size  # the number of variables
     int movable_count  # of those that are joints
+    const Variable* variables
     int* slots  # of those joints in q
     int* columns  # for each link, the variable that moves its joint, or -1
     char* is_held  # for each link, whether it is a base or rigid with one
@@ -30,6 +40,79 @@ ctypedef struct Posture:
     double* q
     Pose* links  # in the world
     Vector center_of_mass
+
+
+cdef inline int load_mechanism(Mechanism* mechanism, object plan, list owners) except -1:
+    cdef KinematicTree tree = plan.tree
+    cdef int i
+    mechanism.joints, mechanism.masses, mechanism.anchor = tree.joints, tree.masses, plan.anchor
+    mechanism.link_count, mechanism.joint_count = tree.link_count, tree.joint_count
+    mechanism.size, mechanism.movable_count = len(plan.variables), len(plan.slots)
+    mechanism.variables = <Variable*>doubles_of(plan.variables)
+    mechanism.slots = <int*>allocate(owners, mechanism.size + 1, sizeof(int))
+    mechanism.columns = <int*>allocate(owners, tree.link_count, sizeof(int))
+    mechanism.is_held = <char*>allocate(owners, tree.link_count, 1)
+    mechanism.moments = <Vector*>allocate(owners, tree.link_count, sizeof(Vector))
+    for i in range(mechanism.movable_count):
+        mechanism.slots[i] = plan.slots[i]
+    for i in range(tree.link_count):
+        mechanism.columns[i], mechanism.is_held[i] = plan.columns[i], i in plan.held_links
+    return load_pose(plan.T_world_anchor, &mechanism.T_world_anchor)
+
+
+cdef inline Posture new_posture(
+    const Mechanism* mechanism, const double* q, const Pose* T_world_root, list owners
+) except *:
+    cdef Posture posture
+    posture.q = <double*>allocate(owners, mechanism.joint_count + 1, sizeof(double))
+    posture.links = <Pose*>allocate(owners, mechanism.link_count, sizeof(Pose))
+    memcpy(posture.q, q, mechanism.joint_count * sizeof(double))
+    posture.links[0] = T_world_root[0]
+    place(mechanism, &posture)
+    return posture
+
+
+cdef inline object joint_values(const Mechanism* mechanism, const Posture* posture, list mimics):
+    cdef Py_ssize_t size = mechanism.joint_count
+    cdef int slot, leader
+    cdef double multiplier, offset
+    q = new_doubles(1, &size)
+    cdef double* values = doubles_of(q)
+    memcpy(values, posture.q, size * sizeof(double))
+    for slot, leader, multiplier, offset in mimics:
+        values[slot] = multiplier * values[leader] + offset
+    return q
+
+
+cdef inline double value_of(const Mechanism* mechanism, const Posture* posture, int variable) noexcept nogil:
+    return posture.q[mechanism.slots[variable]] if variable < mechanism.movable_count else 0
+
+
+cdef inline void move(
+    const Mechanism* mechanism, const Posture* start, const double* step, Posture* reached
+) noexcept nogil:
+    """Place a posture one step from another. No joint goes past a limit, even by rounding."""
+    cdef double value, lower, upper
+    cdef int i
+    for i in range(mechanism.movable_count):
+        value = start.q[mechanism.slots[i]]
+        lower, upper = min(mechanism.variables[i].lower, value), max(mechanism.variables[i].upper, value)
+        reached.q[mechanism.slots[i]] = clamp(value + step[i], lower, upper)
+    if mechanism.anchor < 0:
+        move_root(start.links, step + mechanism.movable_count, reached.links)
+    place(mechanism, reached)
+
+
+cdef inline void move_root(const Pose* before, const double* twist, Pose* after) noexcept nogil:
+    cdef Vector turn = vector_at(twist + 3)
+    cdef double xyzw[4]
+    cdef int column
+    for column in range(3):
+        set_column(after, column, rotate_about(unit(turn), length(turn), column_of(before, column)))
+    # Going through a unit quaternion keeps rounding from adding up over the steps.
+    get_quaternion(after, xyzw)
+    set_rotation(after, xyzw)
+    set_column(after, 3, plus(origin_of(before), vector_at(twist)))
 
 
 cdef inline void place(const Mechanism* mechanism, Posture* posture) noexcept nogil:
@@ -112,6 +195,19 @@ cdef inline void find_center_twists(
             else:
                 momentum = cross(axis, plus_scaled(moments[link], origin_of(&posture.links[link]), -share))
             out[column].linear = plus_scaled(out[column].linear, momentum, joint.multiplier)
+
+
+cdef inline void reduce_row(
+    const Mechanism* mechanism, const Posture* posture, const double* jacobian, int index, Twist* twists,
+    double* out,
+) noexcept nogil:
+    """Turn a row of a user's Jacobian, which has the root's six columns first, into one on the variables."""
+    cdef const double* row = jacobian + index * (6 + mechanism.joint_count)
+    cdef int i
+    find_twists(mechanism, posture, mechanism.anchor, 0, origin_of(posture.links), twists)
+    for i in range(mechanism.size):
+        out[i] = dot(vector_at(row), twists[i].linear) + dot(vector_at(row + 3), twists[i].angular)
+        out[i] += row[6 + mechanism.slots[i]] if i < mechanism.movable_count else 0
 
 
 cdef inline int carrier_of(const Mechanism* mechanism, int link) noexcept nogil:

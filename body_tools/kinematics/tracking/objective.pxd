@@ -5,16 +5,18 @@
 # about the nearest pose. So the joints on the way to that target are damped in proportion to the miss.
 
 from libc.math cimport fabs
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
+from body_tools._native.arguments cimport load_pose
+from body_tools._native.arrays cimport allocate, doubles_of
 from body_tools._native.joint cimport Twist
 from body_tools._native.pose cimport Pose, compose, identity_pose, origin_of, rotate_back, set_column
 from body_tools._native.rotation cimport rotation_vector_between, so3_inverse_jacobian
 from body_tools._native.vector cimport Vector, clamp, length, minus, store_vector, vector_at
 from body_tools.kinematics.tracking.mechanism cimport (
-    Mechanism, Posture, find_center_twists, find_twists, store_column,
+    Mechanism, Posture, find_center_twists, find_twists, reduce_row, store_column, value_of,
 )
-from body_tools.kinematics.tracking.pace cimport Pace, Variable
+from body_tools.kinematics.tracking.pace cimport Pace
 from body_tools.kinematics.tracking.qp cimport QuadraticProgram
 
 
@@ -42,6 +44,26 @@ ctypedef struct Objective:
     double* damping  # working memory, as are the next two
     double* rows
     Twist* twists
+
+
+cdef inline int load_objective(Objective* objective, object plan, list owners) except -1:
+    cdef Target* target
+    cdef int i, size = len(plan.variables)
+    objective.target_count = len(plan.targets)
+    objective.targets = <Target*>allocate(owners, objective.target_count, sizeof(Target))
+    objective.twists = <Twist*>allocate(owners, size + 1, sizeof(Twist))
+    objective.caution = <double*>allocate(owners, 9 * size + 1, sizeof(double))
+    objective.shares, objective.damping = objective.caution + size, objective.caution + 2 * size
+    objective.rows = objective.caution + 3 * size
+    for i in range(size):
+        objective.shares[i] = 0.3 if i in plan.closing_columns else 0.02
+    for i in range(objective.target_count):
+        target = &objective.targets[i]
+        target.link, T_link_frame, weights = plan.targets[i]
+        target.is_held = target.link in plan.held_links or target.link in plan.pivots
+        memcpy(target.weights, doubles_of(weights), sizeof(target.weights))
+        load_pose(T_link_frame, &target.T_link_frame)
+    return 0
 
 
 cdef inline Pose frame_of(const Target* target, const Posture* posture) noexcept nogil:
@@ -107,8 +129,9 @@ cdef inline void add_target(
     else:
         find_twists(mechanism, posture, mechanism.anchor, target.link, origin_of(&pose), twists)
     cdef bint is_anisotropic = not target.weights[3] == target.weights[4] == target.weights[5]
-    cdef Vector turn = rotate_back(goal, rotation_vector_between(&pose, goal)) if is_anisotropic else Vector(0, 0, 0)
-    cdef Vector angular
+    cdef Vector angular, turn = Vector(0, 0, 0)
+    if is_anisotropic:
+        turn = rotate_back(goal, rotation_vector_between(&pose, goal))
     for i in range(n):
         angular = rotate_back(goal, twists[i].angular)
         store_vector(twists[i].linear, values)
@@ -131,7 +154,8 @@ cdef inline void damp_against_miss(Objective* objective, const Target* target, i
         weights = target.weights + 3 * part
         wanted = length(vector_at(target.wanted + 3 * part))
         # A long way is not linear, whatever the last step achieved.
-        pulls[part] = max(target.shortfalls[part], wanted - (0.05 if part else 0.01)) if target.was_active else wanted
+        pulls[part] = target.shortfalls[part] if target.was_active else wanted
+        pulls[part] = max(pulls[part], wanted - (0.05 if part else 0.01))
         pulls[part] *= square(max(weights[0], weights[1], weights[2]))
     if pulls[0] == pulls[1] == 0:
         return
@@ -146,9 +170,29 @@ cdef inline void damp_against_miss(Objective* objective, const Target* target, i
             objective.damping[i] += pulls[0] * (lever + mean_lever / count) + pulls[1] * length(twist.angular)
 
 
+cdef inline int add_task(
+    Objective* objective, tuple task, const Mechanism* mechanism, const Posture* posture, const Pace* pace,
+    QuadraticProgram program,
+) except -1:
+    """Add a user's task, which is its errors, its Jacobian and its weights."""
+    cdef const double* errors = doubles_of(task[0])
+    cdef const double* weights = doubles_of(task[2])
+    cdef double weight, wanted
+    cdef int index, i
+    for index in range(len(task[0])):
+        weight, wanted = square(weights[index]), -pace.gain * errors[index]
+        if weight:
+            reduce_row(mechanism, posture, doubles_of(task[1]), index, objective.twists, objective.rows)
+            program.add_cost(objective.rows, wanted, weight)
+            objective.least_weight = min(objective.least_weight, weight)
+            for i in range(mechanism.size):
+                objective.damping[i] += weight * fabs(wanted * objective.rows[i])
+    return 0
+
+
 cdef inline void add_rest_pose(
-    const Objective* objective, const Variable* variables, const Mechanism* mechanism, const Posture* posture,
-    const Pace* pace, QuadraticProgram program,
+    const Objective* objective, const Mechanism* mechanism, const Posture* posture, const Pace* pace,
+    QuadraticProgram program,
 ) noexcept nogil:
     """Add the damping, and a step toward the rest pose that the targets all but ignore."""
     cdef double weight = 1e-4 * max(objective.least_weight, 1e-6), farthest = 1e-9, most = 0
@@ -156,9 +200,9 @@ cdef inline void add_rest_pose(
     cdef double damping
     cdef int i
     for i in range(mechanism.size):
-        ways[i] = variables[i].rest - posture.q[mechanism.slots[i]] if i < mechanism.movable_count else 0
+        ways[i] = mechanism.variables[i].rest - value_of(mechanism, posture, i)
         farthest, most = max(farthest, fabs(ways[i])), max(most, objective.damping[i])
-    # It closes its gap in a quarter of a second, at no more than 2 rad/s, and by no more than 0.05 rad a step.
+    # It closes its gap in a quarter of a second, by no more than 2 rad/s or 0.05 rad a step.
     cdef double share = min(4 * pace.dt, 0.5 * pace.gain, min(2 * pace.dt, 0.05) / farthest)
     for i in range(mechanism.size):
         # A missed target pulls on the other joints too, through the bases and the balance.
@@ -167,7 +211,9 @@ cdef inline void add_rest_pose(
         program.linear[i] += weight * share * ways[i]
 
 
-cdef inline void note_reversals(Objective* objective, const double* step, const Pace* pace, int size) noexcept nogil:
+cdef inline void note_reversals(
+    Objective* objective, const double* step, const Pace* pace, int size
+) noexcept nogil:
     cdef double* caution = objective.caution
     cdef int i
     for i in range(size):
@@ -178,7 +224,7 @@ cdef inline void note_reversals(Objective* objective, const double* step, const 
 
 
 cdef inline void review(
-    Target* target, const Pose* goal, const Posture* reached, double dt, double* sizes
+    Target* target, const Pose* goal, const Posture* reached, const Pace* pace, double* sizes
 ) noexcept nogil:
     """Note what a step achieved for a target, and write the sizes of its two remaining errors."""
     cdef Pose pose = frame_of(target, reached)
@@ -187,10 +233,11 @@ cdef inline void review(
     cdef double velocity[6]
     cdef int axis, part
     find_error(target, &pose, goal, error)
-    find_goal_velocity(target, goal, dt, velocity)
+    if pace.gain < 1:
+        find_goal_velocity(target, goal, pace.dt, velocity)
+        memcpy(target.goal_velocity, velocity, sizeof(velocity))
     for axis in range(6):
         missed[axis] = target.wanted[axis] - (target.error[axis] - error[axis])
-        target.goal_velocity[axis] = velocity[axis]
     for part in range(2):
         sizes[part] = length(vector_at(error + 3 * part))
         target.shortfalls[part] = max(

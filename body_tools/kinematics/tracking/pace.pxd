@@ -94,7 +94,8 @@ cdef inline Interval allowed_step(
             most = 0.8 * variable.acceleration * (pace.stop_time - dt) * dt
         narrow(&interval, -most, most, ACCELERATION_LIMIT)
         interval.low, interval.high = min(interval.low, braking), max(interval.high, braking)
-    narrow(&interval, min(braking - radius, interval.high), max(braking + radius, interval.low), VELOCITY_LIMIT)
+    cdef double low = min(braking - radius, interval.high), high = max(braking + radius, interval.low)
+    narrow(&interval, low, high, VELOCITY_LIMIT)
     most = variable.acceleration * dt * dt
     confine(&interval, pace.coasting[index] - most, pace.coasting[index] + most, ACCELERATION_LIMIT)
     confine(&interval, below, above, POSITION_LIMIT)

@@ -55,7 +55,9 @@ def point_feet(body: Body) -> dict[int, Array]:
     if len(feet) < 3:
         return {}
     trunk = set.intersection(*(set(body.topology.leaders_above([link])) for link in feet))
-    return {link: point for link, point in feet.items() if len({*body.topology.leaders_above([link])} - trunk) < 5}
+    return {
+        link: point for link, point in feet.items() if len({*body.topology.leaders_above([link])} - trunk) < 5
+    }
 
 
 class StepPlan:

@@ -147,7 +147,7 @@ cdef class QuadraticProgram:
         return inner(self.normal, self.normal, n)
 
     cdef double orthogonalise(self, double squared_length) noexcept nogil:
-        """Split `normal` into the next rows of `triangle` and `basis`, and return the latter's length or 0."""
+        """Split `normal` into the next rows of `triangle` and `basis`, and return the latter's size or 0."""
         cdef int n = self.size, count = self.active_count, place, _
         cdef double* rest = self.basis + count * n
         cdef double* parts = self.triangle + count * n

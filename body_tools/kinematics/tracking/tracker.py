@@ -198,7 +198,7 @@ class Tracker:
         )
         if self._may_release:
             self._release()
-        return self._kernel.step(self._request, False, tasks, self._limits)
+        return self._kernel.step(self._request, False, tasks)
 
     def brake(self, dt: float) -> TrackerStep:
         """Take a step that slows down as the acceleration limits allow, and at a standstill holds the pose.
@@ -213,7 +213,7 @@ class Tracker:
             IKError: `dt` is invalid.
         """
         self._request.read(None, dt, None)
-        return self._kernel.step(self._request, True, [], self._limits)
+        return self._kernel.step(self._request, True, [])
 
     def follow(self, q: ArrayLike) -> None:
         """Take new values for the joints that steps do not move, such as a gripper's. The motion goes on.
@@ -229,7 +229,7 @@ class Tracker:
         present, root, velocity = self._kernel.state()
         is_moved = np.isin(self.body.joint_names, self.movable_joints)
         pose = self.body.with_mimics(np.where(is_moved, present, _pose(self.body, q, "q")))
-        self._stand(self.bases, self._held, (pose, root, velocity), self._clearances, self._guard)
+        self._stand(self.bases, self._held, (pose, root, velocity), self._clearances, self._guards)
 
     def set_bases(self, bases: str | Iterable[str]) -> None:
         """Hold other links from now on. A new base stays where it is now, so let it come to rest first.

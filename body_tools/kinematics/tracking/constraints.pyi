@@ -1,0 +1,1 @@
+"""Holds only a C class, for step_kernel.pyx to cimport."""
