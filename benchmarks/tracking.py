@@ -54,6 +54,11 @@ class Scene:
         self.targets = np.tile(start, (len(self.centers), 1, 1, 1))
         self.targets[:, :, :3, 3] += wrist_shifts
 
+    def least_distances(self, poses, roots):
+        """For each step, the exact least distance if that is within the clearance, and otherwise infinity."""
+        near = (self.checker.within(q, CLEARANCE, root) for q, root in zip(poses, roots, strict=True))
+        return np.array([pairs[0].distance if pairs else np.inf for pairs in near])
+
     def errors(self, poses, roots):
         """For each step, the largest miss in metres of a wrist, a foot or the centre of mass."""
         goals = [*self.targets.swapaxes(0, 1), *(self.body.frame_pose(foot, self.standing) for foot in FEET)]
@@ -131,7 +136,7 @@ def compare(scene, title, speed, avoid):
             motions[name] = list(map(np.array, motion))
     print_times(f"{scene.label}: {title}", times)
     errors = {name: scene.errors(*motion) for name, motion in motions.items()}
-    distances = {name: scene.checker.batch_distance(*motion) for name, motion in motions.items()}
+    distances = {name: scene.least_distances(*motion) for name, motion in motions.items()}
     for name in sides:
         median, most = 1000 * np.percentile(errors[name], [50, 100])
         inside, colliding = (distances[name] < CLEARANCE - 0.001).sum(), (distances[name] <= 0).sum()
@@ -152,7 +157,9 @@ def print_speed(times, peer, at_least):
 def main():
     scene = Scene()
     for speed in (2.0, 0.4):
-        times, errors, distances = compare(scene, f"no avoidance, joints limited to {speed} rad/s", speed, False)
+        times, errors, distances = compare(
+            scene, f"no avoidance, joints limited to {speed} rad/s", speed, False
+        )
         print_speed(times, "mink", 20)
         print_speed(times, "placo", 3)
         if speed == 2.0:
@@ -164,8 +171,12 @@ def main():
     print_speed(times, "mink", 8)
     print_target("p99 over mink's median without", np.percentile(times[OURS], 99) / plain_median, at_most=1)
     ours, theirs = (errors[name][in_reach].max() for name in (OURS, "mink"))
-    print_target(f"largest error in the {in_reach.sum()} steps in reach, over mink's", ours / theirs, at_most=1)
-    print_target("steps over 1 mm inside the clearance", (distances[OURS] < CLEARANCE - 0.001).sum(), at_most=0)
+    print_target(
+        f"largest error in the {in_reach.sum()} steps in reach, over mink's", ours / theirs, at_most=1
+    )
+    print_target(
+        "steps over 1 mm inside the clearance", (distances[OURS] < CLEARANCE - 0.001).sum(), at_most=0
+    )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ def main():
     solver.enable_joint_limits(True)
     solver.enable_velocity_limits(True)
     # mink squares its costs, and placo does not.
-    frames = [solver.add_frame_task(link, robot.get_T_world_frame(link)) for link in job["feet"] + job["wrists"]]
+    frames = [
+        solver.add_frame_task(link, robot.get_T_world_frame(link)) for link in job["feet"] + job["wrists"]
+    ]
     for index, costs in enumerate([(200, 100)] * 2 + [(100, 5)] * 2):
         frames[index].configure(f"frame{index}", "soft", *(float(cost**2) for cost in costs))
     center = solver.add_com_task(robot.com_world())

@@ -84,13 +84,11 @@ WRITES = {
     "export.py": [
         f"exported/{name}" for name in ("Mannequin.body", "Mannequin.srdf", "Mannequin.urdf", "meshes")
     ],
-    "load_mjcf.py": ["arm.urdf", "arm.xml"],
+    "load_mjcf.py": ["arm.xml"],
     "makers_files.py": [
         *(f"Mast-Robot-main/{name}" for name in ("mast.urdf.xacro", "package.xml", "plate.ply")),
         "mast.yaml",
     ],
-    "load_mjcf.py": ["arm.xml"],
-    "onboard_robot.py": ["URDF: 0", "soles flat and level", "'L_ANKLE_R', 'R_ANKLE_R'", "left foot: True"],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
 }

@@ -16,7 +16,7 @@ from body_tools._native.vector cimport Vector, clamp, length, minus, store_vecto
 from body_tools.kinematics.tracking.mechanism cimport (
     Mechanism, Posture, find_center_twists, find_twists, reduce_row, store_column, value_of,
 )
-from body_tools.kinematics.tracking.pace cimport Pace
+from body_tools.kinematics.tracking.pace cimport Pace, Variable
 from body_tools.kinematics.tracking.qp cimport QuadraticProgram
 
 
@@ -197,7 +197,8 @@ cdef inline void add_rest_pose(
     """Add the damping, and a step toward the rest pose that the targets all but ignore."""
     cdef double weight = 1e-4 * max(objective.least_weight, 1e-6), farthest = 1e-9, most = 0
     cdef double* ways = objective.rows
-    cdef double damping
+    cdef const Variable* variable
+    cdef double damping, middle
     cdef int i
     for i in range(mechanism.size):
         ways[i] = mechanism.variables[i].rest - value_of(mechanism, posture, i)
@@ -209,6 +210,10 @@ cdef inline void add_rest_pose(
         damping = max(objective.damping[i], objective.shares[i] * most) * (1 + objective.caution[i])
         program.hessian[i * mechanism.size + i] += weight + damping
         program.linear[i] += weight * share * ways[i]
+        # A straight limb has no slope toward a target on its own line. This nudge grows only there.
+        variable = &mechanism.variables[i]
+        middle = (variable.lower + variable.upper) / 2 - value_of(mechanism, posture, i)
+        program.linear[i] += 1e-8 * damping * ((middle if fabs(middle) < 4 else 0) + 0.01 * (i + 1))
 
 
 cdef inline void note_reversals(
