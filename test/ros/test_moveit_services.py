@@ -248,6 +248,21 @@ def test_a_urdf_with_the_groups_of_an_srdf_in_move_groups_place(mount, ros):
     assert_allclose(matrix(answer.pose), target, atol=1e-5)
 
 
+def test_the_virtual_joint_of_an_srdf_names_the_root_and_the_model_frame(ros):
+    joint = '<virtual_joint name="float" type="floating" parent_frame="odom" child_link="WAIST"/>'
+    group = '<group name="arm"><chain base_link="CHEST" tip_link="L_WRIST_R"/></group>'
+    saved(ros.folder, "robot.srdf", f"<robot>{joint}{group}</robot>")
+    model = saved(ros.folder, "robot.yaml", f"model_file: {body_tools.DEMO_MODEL}\nsrdf_file: robot.srdf")
+    ros.start(QUERY, model, moveit_namespace="moveit")
+    moveit = Client(ros)
+    root = moveit.ik("arm", HAND, "odom").solution.multi_dof_joint_state
+    assert (root.header.frame_id, root.joint_names) == ("odom", ["float"])
+    (answer,) = moveit.fk("WAIST", robot_state=state(None, ELSEWHERE, "float", "odom")).pose_stamped
+    assert_allclose(matrix(answer.pose), ELSEWHERE, atol=1e-12)
+    reply = moveit.fk("WAIST", robot_state=state(None, ELSEWHERE, "door", "odom"))
+    assert reply.error_code.val == Codes.INVALID_ROBOT_STATE
+
+
 def test_a_makers_srdf_group(ros):
     folder = shared("humanoids/wolfgang")
     text = (

@@ -17,8 +17,8 @@ from body_tools.ros.world.robot_state import RobotState
 from body_tools.ros.world.served_model import ServedModel
 from body_tools.ros.world.shapes_model import ShapesModel
 
-# The parent of the virtual joint in an exported SRDF, and in most others.
-_WORLD = "world"
+# The name and the parent frame of the virtual joint of a model with no SRDF, as an export writes them.
+USUAL_VIRTUAL_JOINT = "virtual_joint", "world"
 
 
 def object_frame(name: str, bodies: Mapping[str, OtherBody]) -> tuple[OtherBody, Array] | None:
@@ -45,6 +45,7 @@ class Frames:
     def __init__(self, model: ServedModel, prefix: str, asked: RobotState | None = None) -> None:
         self._model, self._prefix, self._asked = model, prefix, asked
         self._base = floating_parts(model.body).base
+        _, self._parent_frame = model.body.additional.virtual_joint or USUAL_VIRTUAL_JOINT
 
     @cached_property
     def now(self) -> RobotState:
@@ -81,14 +82,14 @@ class Frames:
         return T_world_frame
 
     def is_model_frame(self, frame_id: str) -> bool:
-        """Without a world_frame, "world" is the model frame too, unless the robot or TF has such a frame."""
+        """With no world_frame, that is the virtual joint's parent, unless the robot or TF has that frame."""
         states = self._model.states
         if frame_id in ("", states.world_frame):
             return True
-        if states.world_frame or frame_id != _WORLD or self.own_frame(_WORLD):
+        if states.world_frame or frame_id != self._parent_frame or self.own_frame(frame_id):
             return False
         try:
-            states.outside.look_up(self._prefix + self._base, _WORLD, waits=False)
+            states.outside.look_up(self._prefix + self._base, frame_id, waits=False)
         except RequestError as error:
             return error.reason == "unknown_frame"
         return False
@@ -100,7 +101,7 @@ class Frames:
         root = state.body.root.name
         if np.array_equal(self.pose_in(state, root), IDENTITY):
             return self._prefix + root
-        return _WORLD if self.is_model_frame(_WORLD) else ""
+        return self._parent_frame if self.is_model_frame(self._parent_frame) else ""
 
     def _outside_pose(self, frame_id: str) -> Array:
         states = self._model.states

@@ -14,7 +14,7 @@ from body_tools.errors import InputError, UnknownNameError
 from body_tools.geometry.transforms import IDENTITY, Array, inverse, pose_matrix
 from body_tools.model.additional import LinkGroup
 from body_tools.model.floating import floating_parts, root_in_base
-from body_tools.ros.moveit.frames import Frames, object_frame
+from body_tools.ros.moveit.frames import USUAL_VIRTUAL_JOINT, Frames, object_frame
 from body_tools.ros.moveit.groups import as_in_moveit, for_group
 from body_tools.ros.moveit.objects import read_object
 from body_tools.ros.moveit.refusals import Refusal, refusing
@@ -23,8 +23,7 @@ from body_tools.ros.world.checkers import with_other_body
 from body_tools.ros.world.description import Grip, OtherBody
 from body_tools.ros.world.served_model import ServedModel
 
-# As in an exported SRDF.
-_VIRTUAL_JOINT = "virtual_joint"
+# What follows the name of a held object in a checker whose world has one of that name.
 _HELD_TWIN = " (attached)"
 
 
@@ -124,7 +123,7 @@ class Scene:
         root.header = solution.joint_state.header
         is_floating = self._base != body.root.name
         if names or is_floating or (body.root.joint_type == "free" and not self.frames.own_frame(frame_id)):
-            root.joint_names = names or [body.link(self._base).joint_name if is_floating else _VIRTUAL_JOINT]
+            root.joint_names = names or [self._root_joint() or USUAL_VIRTUAL_JOINT[0]]
             pose = pose_message(
                 inverse(self._joint_origin()) @ body.frame_pose(self._base, q, self.state.T_world_root)
             )
@@ -132,7 +131,7 @@ class Scene:
             root.transforms = [Transform(translation=Vector3(x=p.x, y=p.y, z=p.z), rotation=pose.orientation)]
 
     def _given_base(self, joints: MultiDOFJointState, frames: Frames) -> Array | None:
-        """The virtual joint may have any name that no other joint has, since the model does not know it."""
+        """Return the base's pose in the model frame, or None if the request leaves it where it is."""
         body, names = self._model.body, joints.joint_names
         if len(names) != len(joints.transforms) or len(names) > 1:
             raise InputError(
@@ -141,11 +140,20 @@ class Scene:
             )
         if not names:
             return None
-        if any(link.joint_name == names[0] and link.name != self._base for link in body.links):
+        if (wanted := self._root_joint()) and names[0] != wanted:
+            raise UnknownNameError("multi-DOF joint", names[0], [wanted])
+        if not wanted and any(link.joint_name == names[0] for link in body.links[1:]):
             raise InputError(f"multi_dof_joint_state takes only the root's joint, not '{names[0]}'")
         T_origin_base = transform_of_message(joints.transforms[0])
         T_world_header = frames.pose(joints.header.frame_id)
         return pose_matrix(T_world_header @ self._joint_origin() @ T_origin_base, "the root's transform")
+
+    def _root_joint(self) -> str | None:
+        """Return the name of the joint that places the base. With no SRDF to say, a client may choose it."""
+        body = self._model.body
+        if self._base != body.root.name:
+            return body.link(self._base).joint_name
+        return body.additional.virtual_joint[0] if body.additional.virtual_joint else None
 
     def _joint_origin(self) -> Array:
         """Return where the base's joint starts. A URDF may hang the robot on a floating joint of its own."""
