@@ -38,6 +38,11 @@ PRINTS = {
     "held_object.py": [r"Standing: \[\]", r"empty hand: None", r"shelf/Root meets pole/Root", r"by \d\d mm"],
     "export.py": [r"Wrote Mannequin\.urdf", "left out: ", "in the same place: True"],
     "forward_kinematics.py": [r"\(31, 4, 4\)", r"right one: \[0\.114 0\.18 +0\.092\]", r"ahead: \[ ?2\.034 "],
+    "ik_in_balance.py": [
+        r"Plain: solved, margin -0\.",
+        r"In balance: solved, margin 0\.090",
+        r"with it: 0\.000",
+    ],
     "ik_path.py": [
         r"solved, 100 poses, largest step 0\.0",
         r"stopped at target \d\d of 100, .* out_of_reach",
