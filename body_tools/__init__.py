@@ -7,7 +7,15 @@ if TYPE_CHECKING:
     from body_tools.collision import CollisionChecker
     from body_tools.errors import BodyToolsError, InputError, ModelError, UnknownNameError
     from body_tools.formats import DEMO_MODEL, load, load_urdf
-    from body_tools.kinematics import Balance, IKError, IKResult, IKSolver, Tracker, check_trajectory
+    from body_tools.kinematics import (
+        Balance,
+        IKError,
+        IKResult,
+        IKSolver,
+        Tracker,
+        check_trajectory,
+        repair_trajectory,
+    )
     from body_tools.model.body import Body
     from body_tools.pictures import render
     from body_tools.scene import SceneNode
@@ -30,6 +38,7 @@ __all__ = [
     "load",
     "load_urdf",
     "render",
+    "repair_trajectory",
 ]
 
 # Each part is imported on first use, so that a node starts without the parts that it never calls.
@@ -37,7 +46,15 @@ _NAMES_BY_MODULE = {
     "collision": ("CollisionChecker",),
     "errors": ("BodyToolsError", "InputError", "ModelError", "UnknownNameError"),
     "formats": ("DEMO_MODEL", "load", "load_urdf"),
-    "kinematics": ("Balance", "IKError", "IKResult", "IKSolver", "Tracker", "check_trajectory"),
+    "kinematics": (
+        "Balance",
+        "IKError",
+        "IKResult",
+        "IKSolver",
+        "Tracker",
+        "check_trajectory",
+        "repair_trajectory",
+    ),
     "model.body": ("Body",),
     "pictures": ("render",),
     "scene": ("SceneNode",),

@@ -22,6 +22,7 @@ COMMANDS = {
     "ik": "solve inverse kinematics",
     "pairs": "list the link pairs that are checked for collision",
     "collide": "check a pose for collisions",
+    "trajectory": "check a trajectory in a CSV file, or repair it",
     "render": "draw a model to a PNG file",
     "view": "see and drag a model in the browser",
     "export": "write a model as URDF, SRDF or Body",

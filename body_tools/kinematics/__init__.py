@@ -12,7 +12,7 @@ from body_tools.kinematics.tracking.frame_tasks import LookAtTask, RelativeFrame
 from body_tools.kinematics.tracking.steps import Limiter, TrackerStep
 from body_tools.kinematics.tracking.tasks import Configuration, Limit, Task
 from body_tools.kinematics.tracking.tracker import Tracker
-from body_tools.kinematics.trajectory import check_trajectory
+from body_tools.kinematics.trajectory import check_trajectory, repair_trajectory
 
 __all__ = [
     "Balance",
@@ -35,4 +35,5 @@ __all__ = [
     "close_loops",
     "joints_above",
     "preset_bases",
+    "repair_trajectory",
 ]
