@@ -30,7 +30,8 @@ def load_tf_model(source: PinnedModel, prefix: str, switches: FrameSwitches) -> 
         urdf=full.urdf,
         urdf_directory=full.urdf_directory,
     )
-    return TfModel(body, plan_tf(body, prefix, switches), tuple(map(str, full.warnings)))
+    # The plan needs the shapes, since a box on a foot can decide its sole's axes.
+    return TfModel(body, plan_tf(full, prefix, switches), tuple(map(str, full.warnings)))
 
 
 def pin_tf_model(source: ModelSource, prefix: str, switches: FrameSwitches) -> tuple[PinnedModel, TfModel]:
