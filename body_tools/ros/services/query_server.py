@@ -21,6 +21,7 @@ from body_tools.ros.services import (
     collision_services,
     ik_services,
     info_services,
+    trajectory_services,
     world_services,
 )
 from body_tools.ros.services.collision_monitor import CollisionMonitor
@@ -33,7 +34,14 @@ from body_tools.ros.world.robot_state import StateSource
 from body_tools.ros.world.served_model import ServedModel
 from body_tools.ros.world.shared_world import SharedWorld
 
-_MODULES = info_services, ik_services, balance_services, collision_services, world_services
+_MODULES = (
+    info_services,
+    ik_services,
+    balance_services,
+    collision_services,
+    trajectory_services,
+    world_services,
+)
 # Each lane's threads, and how many requests may wait for one service. Long ones must not pile up.
 _LANES = {Lane.QUICK: (8, 100), Lane.SOLVING: (8, 10), Lane.SWEEPING: (4, 10), Lane.CHANGING: (4, 1000)}
 _POLL_PERIOD = 0.01

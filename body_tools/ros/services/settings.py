@@ -22,5 +22,5 @@ class ServerSettings(WorldSettings):
     marker_rate: float = setting(10.0, "Updates a second of the RViz markers; 0 turns them off.", RATE_OR_OFF)
     moveit_namespace: str = setting("", "Where to offer MoveIt's services and topics; empty for nowhere.")
     request_time_limit: float = setting(
-        5.0, "Seconds after which IK, balance, or a check of many poses or of a motion fails.", POSITIVE
+        5.0, "Seconds after which IK, balance, or a check of poses, a motion or a trajectory fails.", POSITIVE
     )
