@@ -59,6 +59,7 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
         print(f"\nsolve_ik: lower {ik['link']} by {ik['lowered_by']} m, holding {' and '.join(ik['bases'])}")
     else:
         print(f"\nsolve_ik: move {ik['link']} to a pose nearby")
+        print("  the model lists no feet; if it has legs, `body-tools init` finds them")
     print(f"  {ik['message']}: {len(ik['moved_joints'])} joints moved, error {ik['position_error']:.0e} m")
     print_frames("TF after publishing the answer", "after")
     print(f"\ncheck_collisions: {collisions['pair_count']} pairs")
@@ -84,4 +85,7 @@ def _print_tracking(tracking: dict[str, Any]) -> None:
         print(f"  {tracking['message']}")
     else:
         moved, error = len(tracking["moved_joints"]), tracking["position_error"]
-        print(f"  tracked for {tracking['seconds']:g} s: {moved} joints moved, median error {error:.0e} m")
+        why = "".join(f", held back by {limit}" for limit in tracking["limited_by"][:1])
+        print(
+            f"  tracked for {tracking['seconds']:g} s: {moved} joints moved, median error {error:.0e} m{why}"
+        )

@@ -26,6 +26,7 @@ from body_tools.ros.wire.conversions import joint_state_message, transform_of
 _PROGRAMS = [kind.name for kind in (*USUAL_NODES, TRACKER)]
 # Of the root's height above the soles.
 _CROUCH = 0.1
+_MOST_JOINTS_WITHOUT_ANKLE = 4
 # Radians, for each joint of a body with no feet.
 _BEND = 0.3
 
@@ -62,19 +63,17 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
 
     lowered_by = None
     if body.feet:
-        lowered_by = max(round(_CROUCH * max(float(np.linalg.norm(T[:3, 3])) for T in before), 2), 0.01)
-        link, bases, target = root, [foot.link for foot in body.feet], _pose_of(client, root, standard)
-        target.pose.position.z -= lowered_by
+        depth = max(round(_CROUCH * max(float(np.linalg.norm(T[:3, 3])) for T in before), 2), 0.01)
+        link, bases = root, [foot.link for foot in body.feet]
+        # An ankle's limit may allow only a shallow crouch.
+        for lowered_by in (depth, depth / 2, depth / 4):
+            if (ik := _crouch(client, body, root, standard, lowered_by)).success:
+                break
     else:
-        link, bases, target = watched[0], [root], _pose_of(client, watched[0], _bent(body))
-    ik = client.call("solve_ik", SolveIK, link=link, target=target, bases=bases)
-    if body.feet and not ik.success:
-        # A leg with few joints, such as a quadruped's, can keep its sole in place but not from turning.
-        soles = [
-            IKTarget(link=sole, target=_pose_of(client, sole, standard), position_only=True)
-            for sole in watched
-        ]
-        ik = client.call("solve_ik", SolveIK, link=link, target=target, more_targets=soles)
+        link, bases = watched[0], [root]
+        ik = client.call(
+            "solve_ik", SolveIK, link=link, target=_pose_of(client, link, _bent(body)), bases=bases
+        )
     solution = ik.solution if ik.solution.name else standard
     after = client.drive_and_look_up(solution, root, watched)
 
@@ -104,6 +103,21 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
             "nearest": [(near.pair.first, near.pair.second, near.distance) for near in check.nearest],
         },
     }
+
+
+def _crouch(client: DemoClient, body: Body, root: str, standard: JointState, depth: float) -> Any:
+    """Ask for the root to be lowered over the feet. Those without an ankle keep only their soles' places."""
+    feet, target = [foot.link for foot in body.feet], _pose_of(client, root, standard)
+    target.pose.position.z -= depth
+    reply = client.call("solve_ik", SolveIK, link=root, target=target, bases=feet)
+    own_joints = set(joints_above(body, feet[0])).difference(joints_above(body, feet[1:]))
+    if reply.success or len(own_joints) > _MOST_JOINTS_WITHOUT_ANKLE:
+        return reply
+    soles = [
+        IKTarget(link=sole.name, target=_pose_of(client, sole.name, standard), position_only=True)
+        for sole in body.sole_frames
+    ]
+    return client.call("solve_ik", SolveIK, link=root, target=target, more_targets=soles)
 
 
 def _pose_of(client: DemoClient, link: str, state: JointState) -> PoseStamped:

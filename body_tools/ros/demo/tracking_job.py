@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -108,6 +109,7 @@ class TrackingJob:
         last = statuses[-1]
         client.call(f"{name}/enable", SetBool, data=False)
         travel = np.ptp([command.position for command in commands], axis=0)
+        limits = Counter(limit for status in statuses for limit in status.limited_by)
         return {
             **report,
             "success": last.state == TrackerStatus.TRACKING,
@@ -116,6 +118,7 @@ class TrackingJob:
                 joint for joint, far in zip(commands[0].name, travel, strict=True) if far > 1e-3
             ],
             "position_error": float(np.median([status.position_error for status in statuses])),
+            "limited_by": [limit for limit, count in limits.most_common() if count > len(statuses) / 2],
         }
 
     def _swing(self, client: DemoClient) -> Array:
