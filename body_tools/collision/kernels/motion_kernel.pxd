@@ -58,6 +58,7 @@ ctypedef struct Search:
 
 
 cdef void describe_root_motion(Motion* motion, Pose start, Pose end) noexcept nogil
+cdef double solid_travel(const Workspace* workspace, const Motion* motion, int solid) noexcept nogil
 cdef void find_mobility(
     const Workspace* workspace, const Motion* motion, int pair, PairMobility* out
 ) noexcept nogil

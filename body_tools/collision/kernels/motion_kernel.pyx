@@ -113,6 +113,28 @@ cdef bint open_moment(Moment* moment, const Moment* like) noexcept nogil:
     return True
 
 
+cdef inline int climb(
+    const Workspace* workspace, const Motion* motion, int link, Mobility* mobility
+) noexcept nogil:
+    """Add the motion of a link's own joint, or that of the root, and return its parent."""
+    if link == 0:
+        add_rotation(mobility, motion.root_angle)
+        mobility.speed.at_origin += length(motion.root_shift)
+    else:
+        add_joint(mobility, &workspace.joints[link], motion.q_start, motion.q_end)
+    return workspace.joints[link].parent
+
+
+cdef double solid_travel(const Workspace* workspace, const Motion* motion, int solid) noexcept nogil:
+    """Return how far any point of a solid can go in the world over the whole motion."""
+    cdef Mobility mobility
+    cdef int link = workspace.solids[solid].link
+    memset(&mobility, 0, sizeof(mobility))
+    while WORLD < link < workspace.link_count:
+        link = climb(workspace, motion, link, &mobility)
+    return bound_at(mobility.speed, workspace.solids[solid].tree.reach)
+
+
 cdef void find_mobility(
     const Workspace* workspace, const Motion* motion, int pair, PairMobility* out
 ) noexcept nogil:
@@ -126,12 +148,7 @@ cdef void find_mobility(
         links[side] = links[side] if links[side] < workspace.link_count else WORLD
     while links[0] != links[1]:
         side = links[1] > links[0]
-        if links[side] == 0:
-            add_rotation(&out.sides[side], motion.root_angle)
-            out.sides[side].speed.at_origin += length(motion.root_shift)
-        else:
-            add_joint(&out.sides[side], &workspace.joints[links[side]], motion.q_start, motion.q_end)
-        links[side] = workspace.joints[links[side]].parent
+        links[side] = climb(workspace, motion, links[side], &out.sides[side])
     out.ancestor = links[0]
     for side in range(2):
         out.speed += bound_at(out.sides[side].speed, workspace.solids[solids[side]].tree.reach)

@@ -13,7 +13,7 @@ from body_tools._native.arrays cimport allocate, doubles_of
 from body_tools._native.pose cimport Pose
 from body_tools.collision.kernels.motion_kernel cimport (
     CONTACT, FREE, OUT_OF_MEMORY, TOO_MANY_STEPS, Finding, Moment, Motion, PairMobility, Search,
-    describe_root_motion, find_mobility, push_pair, search_span,
+    describe_root_motion, find_mobility, push_pair, search_span, solid_travel,
 )
 from body_tools.collision.kernels.pair_kernel cimport PairTable, orthonormalised
 from body_tools.collision.kernels.workspace cimport (
@@ -36,6 +36,7 @@ ctypedef struct Step:
     Moment* end
     PairMobility* mobilities
     PairCache* caches
+    double* travels  # of the solids
     double* fractions  # at which each pair first touches, or -1
 
 
@@ -55,6 +56,7 @@ def path_contacts(PairTable table, poses, T_world_root, T_world_others, double t
     memset(moments, 0, sizeof(moments))
     step.mobilities = <PairMobility*>allocate(owners, table.pair_count, sizeof(PairMobility))
     step.caches = <PairCache*>allocate(owners, table.pair_count, sizeof(PairCache))
+    step.travels = <double*>allocate(owners, table.solid_count, sizeof(double))
     step.fractions = <double*>allocate(owners, table.pair_count, sizeof(double))
     step.motion.q = <double*>allocate(owners, joint_count, sizeof(double))
     step.motion.joint_count = joint_count
@@ -104,9 +106,10 @@ cdef inline Pose root_at(const PoseList* roots, Py_ssize_t index) noexcept nogil
 cdef Finding check_step(Step* step) noexcept nogil:
     """Fill `fractions`, and return FREE unless the search failed."""
     cdef Finding finding
-    cdef int pair
+    cdef int solid, pair
     step.start.fraction, step.end.fraction = 0, 1
-    memset(step.mobilities, 0, step.start.workspace.pair_count * sizeof(PairMobility))
+    for solid in range(step.start.workspace.solid_count):
+        step.travels[solid] = solid_travel(&step.start.workspace, &step.motion, solid)
     for pair in range(step.start.workspace.pair_count):
         step.search.fraction, step.search.item_count, step.search.steps = 0, 0, 0
         finding = check_pair(step, pair)
@@ -121,11 +124,15 @@ cdef Finding check_pair(Step* step, int pair) noexcept nogil:
     cdef const Tree* trees[2]
     cdef Pose T_first_second
     cdef Separation found
+    cdef double gap = sqrt(squared_gap(start, pair)), tolerance = step.search.tolerance
+    if gap > step.travels[start.pairs[pair].first] + step.travels[start.pairs[pair].second] + tolerance:
+        return FREE
+    memset(&step.mobilities[pair], 0, sizeof(PairMobility))
     find_mobility(start, &step.motion, pair, &step.mobilities[pair])
-    cdef double travel = step.mobilities[pair].speed, tolerance = step.search.tolerance
+    cdef double travel = step.mobilities[pair].speed
     if not travel < INFINITY:
         return TOO_MANY_STEPS
-    if sqrt(squared_gap(start, pair)) > travel + tolerance:
+    if gap > travel + tolerance:
         return FREE
     relate(start, pair, trees, &T_first_second)
     cdef double margin = travel + tolerance if travel <= LONGEST_SHORT_STEP else 0

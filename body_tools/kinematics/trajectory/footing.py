@@ -94,8 +94,8 @@ def _margins(soles: Sequence[Sole], T_world_links: Array, centers: Array) -> tup
     x, y, z = np.where(floor.face_up[:, None], floor.normals, (0, 0, 1)).T
     across = np.hypot(x, z)
     onto_floor = np.array([[across / z, x * y / (z * across)], [0 * z, 1 / across]]).transpose(2, 0, 1)
-    offsets = np.concatenate(outlines, axis=1)[..., :2] - centers[:, None, :2]
-    margins, directions = polygon_margins(np.ascontiguousarray(offsets @ onto_floor.swapaxes(1, 2)), touching)
+    offsets = np.concatenate([each.swapaxes(1, 2)[:, :2] for each in outlines], axis=2) - centers[:, :2, None]
+    margins, directions = polygon_margins(np.matmul(onto_floor.copy(), offsets, order="C"), touching)
     gradients = np.pad((directions[:, None] @ onto_floor)[:, 0], ((0, 0), (0, 1)))
     return np.where(floor.face_up, margins, -np.inf), gradients
 

@@ -7,7 +7,7 @@ def polygon_margins(points: Array, counts: NDArray[np.bool_]) -> tuple[Array, Ar
     """Find how far the origin is inside each of N convex hulls in the plane.
 
     Args:
-        points: A C-ordered array of shape (N, points, 2).
+        points: A C-ordered array of shape (N, 2, points).
         counts: Which of them count, of shape (N, points). At least one in each row does.
 
     Returns:

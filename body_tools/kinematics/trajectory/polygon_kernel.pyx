@@ -14,7 +14,7 @@ cdef double GRID = 2.0 ** -26
 
 
 def polygon_margins(points, counts):
-    cdef Py_ssize_t row, index, rows = points.shape[0], width = points.shape[1]
+    cdef Py_ssize_t row, index, rows = points.shape[0], width = points.shape[2]
     cdef list owners = []
     cdef int count
     cdef Vector inward = Vector(0, 0, 0)
@@ -23,21 +23,46 @@ def polygon_margins(points, counts):
     cdef const uint8_t* is_counted = bytes_of(flags)
     cdef double* margin = doubles_of(margins)
     cdef double* direction = doubles_of(directions)
-    cdef Vector* chosen = <Vector*>allocate(owners, width, sizeof(Vector))
-    cdef Vector* corners = <Vector*>allocate(owners, 2 * width + 1, sizeof(Vector))
+    cdef Vector* chosen = <Vector*>allocate(owners, width + 8, sizeof(Vector))
+    cdef Vector* corners = <Vector*>allocate(owners, 2 * width + 17, sizeof(Vector))
     with nogil:
         for row in range(rows):
             count = 0
-            for index in range(row * width, (row + 1) * width):
-                chosen[count] = Vector(on_grid(xy[2 * index]), on_grid(xy[2 * index + 1]), 0)
-                count += is_counted[index]
-            margin[row] = margin_of_origin(corners, convex_hull(chosen, count, corners), &inward)
+            for index in range(width):
+                chosen[count] = Vector(on_grid(xy[index]), on_grid(xy[width + index]), 0)
+                count += is_counted[row * width + index]
+            xy += 2 * width
+            count = convex_hull(chosen, outermost(chosen, count), corners)
+            margin[row] = margin_of_origin(corners, count, &inward)
             direction[2 * row], direction[2 * row + 1] = inward.x, inward.y
     return margins, directions
 
 
 cdef inline double on_grid(double value) noexcept nogil:
     return rint(value / GRID) * GRID
+
+
+cdef int outermost(Vector* points, int count) noexcept nogil:
+    """Keep the extreme points in eight directions, and those outside their octagon, which are few to sort."""
+    cdef double[8] along_x = [1, 1, 0, -1, -1, -1, 0, 1]
+    cdef Vector octagon[9]
+    cdef Vector direction
+    cdef int side, index, kept = 0
+    for side in range(8):
+        direction, octagon[side] = Vector(along_x[side], along_x[(side + 6) % 8], 0), points[0]
+        for index in range(count):
+            if dot(points[index], direction) > dot(octagon[side], direction):
+                octagon[side] = points[index]
+    octagon[8] = octagon[0]
+    for index in range(count):
+        for side in range(8):
+            if turns_left(octagon[side + 1], octagon[side], points[index]):
+                points[kept] = points[index]
+                kept += 1
+                break
+    for side in range(8):
+        points[kept + side] = octagon[side]
+    return kept + 8
 
 
 cdef int by_x_then_y(const void* one, const void* other) noexcept nogil:
