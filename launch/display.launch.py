@@ -1,4 +1,4 @@
-"""A model in RViz with no robot: the nodes of robot.launch.py, the standard pose or sliders, and RViz."""
+"""A model in RViz with no robot: the nodes of robot.launch.py, a pose with handles or sliders, and RViz."""
 
 from body_tools.ros.launching import display_launch
 from launch import LaunchDescription
