@@ -6,7 +6,8 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
@@ -28,6 +29,22 @@ _POLL_PERIOD = 0.02
 _MOST_FAULTS = 100
 
 
+class _Arrival(NamedTuple):
+    """`time` is 0 where the middleware does not give it, as Humble's Cyclone DDS does not."""
+
+    time: int
+    topic: str
+    message: Any
+
+
+def _in_order(batch: list[_Arrival]) -> list[_Arrival]:
+    """Sort by time. Without times, a detach goes before the world's messages, and an attach after them."""
+    world = [each for each in batch if isinstance(each.message, CollisionObject)]
+    held = [each for each in batch if not isinstance(each.message, CollisionObject)]
+    detaches = list(takewhile(lambda each: each.message.object.operation == CollisionObject.REMOVE, held))
+    return sorted([*detaches, *world, *held[len(detaches) :]], key=lambda each: each.time)
+
+
 class ObjectTopics:
     """Applies the messages of both topics in the order of their arrival, so that an attach finds its object.
 
@@ -37,7 +54,7 @@ class ObjectTopics:
     def __init__(self, node: ModelNode, namespace: str, model: Callable[[], ServedModel]) -> None:
         self._node, self._model = node, model
         self._lock = threading.Lock()
-        self._arrived: deque[tuple[int, str, bytes]] = deque()
+        self._arrived: deque[_Arrival] = deque()
         self._faults: dict[str, str] = {}
         self._feeds = []
         for topic, (kind, _) in _TOPICS.items():
@@ -54,9 +71,8 @@ class ObjectTopics:
             # The second round takes what came on one topic while the other was being read.
             for feed in self._feeds * 2:
                 feed.poll()
-            batch = [self._arrived.popleft() for _ in range(len(self._arrived))]
-            for _, topic, data in sorted(batch, key=lambda entry: entry[0]):
-                self._apply(topic, data)
+            for _, topic, message in _in_order([self._arrived.popleft() for _ in range(len(self._arrived))]):
+                self._apply(topic, message)
 
     def statuses(self) -> list[DiagnosticStatus]:
         faults = dict(self._faults)
@@ -72,14 +88,17 @@ class ObjectTopics:
         ]
 
     def _keep(self, topic: str, data: bytes, arrival: int) -> None:
-        self._arrived.append((arrival, topic, data))
-
-    def _apply(self, topic: str, data: bytes) -> None:
-        node, (kind, change), name = self._node, _TOPICS[topic], ""
         try:
-            message = deserialize_message(data, kind)
-            changed = getattr(message, "object", message)
-            name, model = changed.id, self._model()
+            self._arrived.append(_Arrival(arrival, topic, deserialize_message(data, _TOPICS[topic][0])))
+        except Exception:
+            self._node.get_logger().error(
+                f"a message on {topic} cannot be read: its sender may have another moveit_msgs"
+            )
+
+    def _apply(self, topic: str, message: Any) -> None:
+        node, (kind, change), name = self._node, _TOPICS[topic], getattr(message, "object", message).id
+        try:
+            model = self._model()
             warning = change(model, Frames(model, node.frame_prefix), message)
         except Exception as error:
             cause = node.explain(error)
