@@ -238,7 +238,7 @@ class Simulated:
                 ends = joint.range if joint.limited[0] else (-np.inf, np.inf)
                 assert (link.lower, link.upper) == pytest.approx(tuple(ends)), link.joint_name
                 assert (link.initial, link.joint_axis_inertia) == pytest.approx(
-                    (joint.qpos0[0], joint.armature[0])
+                    (np.clip(joint.qpos0[0], *ends), joint.armature[0])
                 )
 
     def assert_same_pairs(self):

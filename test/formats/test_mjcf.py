@@ -181,6 +181,13 @@ def test_names_that_are_missing_or_shared_become_unique(arm):
     assert (body.link("lower").joint_name, body.devices[0].name) == ("lower_fixed", "base_camera")
 
 
+def test_a_joint_whose_ref_is_out_of_range_starts_at_its_nearest_limit(arm):
+    expected = load(arm()).fk([0, 1])
+    body = load(arm('range="-170 170"', 'range="30 170"'))
+    assert (body.initial_pose.tolist(), body.warnings) == ([0, pytest.approx(np.pi / 6)], ())
+    assert_allclose(body.fk([0, 1]), expected)
+
+
 def test_geoms_that_are_only_seen_or_only_touched(arm):
     geoms = '<geom size=".01" type="sphere" contype="0" conaffinity="0"/><geom size=".3 .1" group="3"/>'
     link = load(arm("<site", f"{geoms}<site")).link("hand")

@@ -40,7 +40,7 @@ def read_mjcf(top: Element, path: Path, context: Context) -> Draft:
         built.add_body(node)
     extra_joints = EqualityReader(tree, built, defaults, skipped, report).extra_joints
     passive = _passive_links(tree, built, extra_joints, context)
-    links = _with_ids(_with_total_mass(built, tree, compiler), passive)
+    links = _with_ids([*map(_started_in_range, _with_total_mass(built, tree, compiler))], passive)
 
     keyframes = read_keyframes(tree, built, context)
     inherent = AdditionalInfo(
@@ -110,6 +110,13 @@ def _with_total_mass(built: LinkBuilder, tree: Tree, compiler: Compiler) -> list
     )
     factor = compiler.total_mass / total if total > 0 else 1.0
     return [replace(link, mass=link.mass * factor, inertia=link.inertia * factor) for link in links]
+
+
+def _started_in_range(link: Link) -> Link:
+    """A file may draw a joint, such as a straight knee, at a `ref` that the joint cannot reach."""
+    if link.lower <= link.upper and not link.lower <= link.initial <= link.upper:
+        return replace(link, initial=min(max(link.initial, link.lower), link.upper))
+    return link
 
 
 def _passive_links(
