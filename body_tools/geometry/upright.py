@@ -19,7 +19,8 @@ PRIMITIVE_SIZES = {
 }
 
 _ROUND = {"cylinder": Cylinder, "cone": Cone, "capsule": Capsule}
-_Y_TO_Z = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+# Our round primitives lie along Y. This turns one to lie along Z.
+Y_TO_Z = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 
 def upright_primitive(kind: str, sizes: Sequence[float]) -> Shape:
@@ -34,4 +35,4 @@ def upright_primitive(kind: str, sizes: Sequence[float]) -> Shape:
         raise InputError(f"a {kind} takes {wanted} in metres, finite and above 0, not {list(sizes)}")
     if kind == "box":
         return Shape(Box((sizes[0], sizes[1], sizes[2])))
-    return Shape(Sphere(sizes[0])) if kind == "sphere" else Shape(_ROUND[kind](sizes[0], sizes[1]), _Y_TO_Z)
+    return Shape(Sphere(sizes[0])) if kind == "sphere" else Shape(_ROUND[kind](sizes[0], sizes[1]), Y_TO_Z)

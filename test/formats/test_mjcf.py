@@ -253,6 +253,7 @@ def test_check_reads_on_past_errors(arm):
         ("<site", "<goem/><site", "did you mean 'geom'"),
         ('material="red"', 'material="read"', "did you mean 'red'"),
         ('range="-170 170"', 'range="170 -170"', "reversed"),
+        ('mass="1"', 'mass="-1"', "negative mass"),
         ("-0.5 1", "-0.5 1 2", "10 values in qpos, for 9"),
         (
             'name="elbow" pos="-0.05 0 0" range="-170 170"',

@@ -17,14 +17,13 @@ from body_tools.formats.reading.limits import MAX_TRIANGLES
 from body_tools.formats.reading.parts import TRIANGLES, Mass, compose, count_triangles, scaling
 from body_tools.geometry.primitives import Box, Capsule, Cylinder, Sphere
 from body_tools.geometry.shapes import Shape
-from body_tools.geometry.transforms import IDENTITY, Array, frozen, transform
+from body_tools.geometry.transforms import IDENTITY, Array, transform
+from body_tools.geometry.upright import Y_TO_Z
 
-FLOORS = ("plane", "hfield")
+_FLOORS = ("plane", "hfield")
 # How many numbers of `size` each primitive takes.
 _SIZE_COUNTS = {"sphere": 1, "capsule": 2, "cylinder": 2, "ellipsoid": 3, "box": 3}
-_TYPES = (*_SIZE_COUNTS, "mesh", "sdf", *FLOORS)
-# MuJoCo's cylinders lie along Z, and ours along Y.
-_Y_TO_Z = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+_TYPES = (*_SIZE_COUNTS, "mesh", "sdf", *_FLOORS)
 _WATER_DENSITY = 1000.0
 # MuJoCo's viewer starts with the groups above this one hidden.
 _LAST_SHOWN_GROUP = 2
@@ -52,8 +51,8 @@ class Geom:
     mass: Mass | None
 
 
-def geom_type(values: Values) -> str:
-    return values.choice("type", _TYPES, "sphere")
+def is_floor(geom: Values) -> bool:
+    return geom.text("type").strip() in _FLOORS
 
 
 class GeomReader:
@@ -62,7 +61,7 @@ class GeomReader:
 
     def read(self, values: Values, T_body_frame: Array, gives_mass: bool) -> Geom:
         """Read a geom that is no floor. `gives_mass` says whether its body takes its mass from its geoms."""
-        kind, group = geom_type(values), values.integer("group", 0)
+        kind, group = values.choice("type", _TYPES, "sphere"), values.integer("group", 0)
         mesh = self._assets.mesh(values) if values.text("mesh") or kind not in _SIZE_COUNTS else None
         T, size = self._place(values, kind, mesh)
         T = compose(T_body_frame, T)
@@ -138,7 +137,7 @@ class GeomReader:
         if kind == "ellipsoid":
             return Shape(Sphere(1.0, divisions), scaling(size))
         primitive = Capsule if kind == "capsule" else Cylinder
-        return Shape(primitive(size[0], 2 * size[1], divisions=divisions), _Y_TO_Z)
+        return Shape(primitive(size[0], 2 * size[1], divisions=divisions), Y_TO_Z)
 
     def _mass(self, values: Values, kind: str, size: Sequence[float], mesh: MeshAsset | None) -> Mass | None:
         key = "mass" if values.text("mass").strip() else "density"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from body_tools.diagnostics import Location
-from body_tools.formats.mjcf.geoms import FLOORS, Geom, GeomReader, geom_type
+from body_tools.formats.mjcf.geoms import Geom, GeomReader, is_floor
 from body_tools.formats.mjcf.inertia import bounded, read_inertial
 from body_tools.formats.mjcf.joints import read_motions
 from body_tools.formats.mjcf.poses import read_pose, read_segment
@@ -23,10 +23,8 @@ from body_tools.formats.reading.parts import Mass, combine, compose
 from body_tools.formats.reading.report import LinkKey
 from body_tools.formats.syntax.xml_elements import Element
 from body_tools.geometry.shapes import Shape
-from body_tools.geometry.transforms import IDENTITY, ORIGIN, Array, transform
+from body_tools.geometry.transforms import IDENTITY, ORIGIN, transform
 from body_tools.model.parts import Device, Link
-
-_ATTRIBUTE_OF = {"axis": "axis", "range": "range", "initial": "ref"}
 
 
 class Names:
@@ -91,10 +89,11 @@ class LinkBuilder:
         elif parent is not None:
             fields |= self._add_joints(node, name, parent)
         geoms = self.geoms[node] = self.read_geoms(node)
-        for floor in (part.values for part in node.all("geom") if part.values.text("type") in FLOORS):
-            self._skipped.add("floor", floor.element)
+        self._skipped.add(
+            "floor", *(part.values.element for part in node.all("geom") if is_floor(part.values))
+        )
         mass = self.read_mass(node, geoms)
-        solid = [geom.shape for geom in geoms if self.is_solid(geom)]
+        solid = [geom.shape for geom in geoms if self._is_solid(geom)]
         link = Link(
             name,
             mass=mass.mass,
@@ -105,19 +104,13 @@ class LinkBuilder:
             **fields,
         )
         self._add(link)
-        inertials = node.all("inertial")
-        finder = self._report.key_finders.get(link.location)
-        self._report.key_finders[link.location] = lambda key: (
-            (inertials[-1].values.location if inertials else node.element.location)
-            if key in ("mass", "inertia")
-            else finder and finder(key)
-        )
+        self._report.key_finders.setdefault(link.location, functools.partial(_place_of, node, None))
         for part in (*node.all("site"), *node.all("camera")):
             with self._report:
                 (self._add_site if part.values.element.tag == "site" else self._add_camera)(part, name)
         self._skipped.add("light", *(part.values.element for part in node.all("light")))
 
-    def is_solid(self, geom: Geom) -> bool:
+    def _is_solid(self, geom: Geom) -> bool:
         """Return whether anything can touch the geom."""
         return bool(geom.contype or geom.conaffinity or geom.name in self._paired)
 
@@ -129,7 +122,7 @@ class LinkBuilder:
         geoms = []
         for values, T_body_frame in node.all("geom"):
             with self._report:
-                if geom_type(values) not in FLOORS:
+                if not is_floor(values):
                     geoms.append(self._geoms.read(values, T_body_frame, gives_mass))
         return geoms
 
@@ -160,7 +153,7 @@ class LinkBuilder:
             is_own = index == len(motions) - 1 and not anchor.any()
             parent = name if is_own else self._link_names.new(f"{joint_name}_link")
             self.joint_links.setdefault(values.element, []).append(parent)
-            self._report.key_finders[values.location] = functools.partial(_place_of, values)
+            self._report.key_finders[values.location] = functools.partial(_place_of, node, values)
             if is_own:
                 return fields
             self._add(Link(parent, **fields))
@@ -207,7 +200,7 @@ class LinkBuilder:
             return
         if name in self._tree.named["body"] or name in self._tree.named["site"]:
             name = self._link_names.new(f"{name}_camera")
-        T_link_device: Array = compose(T_body_frame, read_pose(values, self._compiler))
+        T_link_device = compose(T_body_frame, read_pose(values, self._compiler))
         properties: dict[str, Any] = {
             "format": "COLOR",
             "field_of_view": math.radians(values.number("fovy", 45.0)),
@@ -224,8 +217,11 @@ class LinkBuilder:
         enforce(len(self.links), MAX_LINKS, "links", link.location)
 
 
-def _place_of(joint: Values, key: LinkKey) -> Location:
-    return joint.giver(_ATTRIBUTE_OF.get(key, "")).location
+def _place_of(node: Node, joint: Values | None, key: LinkKey) -> Location:
+    if joint is not None and key not in ("mass", "inertia"):
+        return joint.giver(key).location
+    inertials = node.all("inertial")
+    return inertials[-1].values.location if inertials else node.element.location
 
 
 def _without_twins(shapes: Sequence[Shape]) -> tuple[Shape, ...]:

@@ -11,7 +11,7 @@ from body_tools.formats.mjcf.assets import Assets
 from body_tools.formats.mjcf.contacts import read_contact_rules
 from body_tools.formats.mjcf.document import Document
 from body_tools.formats.mjcf.equalities import EqualityReader
-from body_tools.formats.mjcf.geoms import FLOORS, GeomReader
+from body_tools.formats.mjcf.geoms import GeomReader, is_floor
 from body_tools.formats.mjcf.keyframes import read_keyframes, standard_keyframe
 from body_tools.formats.mjcf.links import LinkBuilder
 from body_tools.formats.mjcf.names import warn_of_unknown_names
@@ -65,12 +65,10 @@ def _robot_bodies(tree: Tree, skipped: Skipped) -> list[Node]:
     for tag in GENERATORS if has_joints else ():
         skipped.add(f"<{tag}>", *(part.values.element for part in world.parts.pop(tag, ())))
     # The geoms of the world are scenery around a robot, but they are all that a model of a room has.
-    scenery = [part for part in world.all("geom") if has_joints or part.values.text("type") in FLOORS]
-    for values, _ in scenery:
-        skipped.add("floor" if values.text("type") in FLOORS else "world geom", values.element)
-    world.parts["geom"] = (
-        [] if has_joints else [p for p in world.all("geom") if p.values.text("type") not in FLOORS]
-    )
+    skipped.add("floor", *(part.values.element for part in world.all("geom") if is_floor(part.values)))
+    world.parts["geom"] = [part for part in world.all("geom") if not is_floor(part.values)]
+    if has_joints:
+        skipped.add("world geom", *(part.values.element for part in world.parts.pop("geom")))
     if not bodies and not world.all("geom"):
         recipes = [part.values for tag in GENERATORS for part in world.all(tag)]
         if recipes:
