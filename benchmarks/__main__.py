@@ -14,6 +14,7 @@ BY_DEFAULT = (
     "collision",
     "contacts",
     "tracking",
+    "trajectory",
     "rendering",
     "viewer",
     "streaming",

@@ -83,3 +83,4 @@
 
     # body_pose_publisher
     rate: 30.0
+    handles: false

@@ -79,6 +79,12 @@ PRINTS = {
         r"crossed: .*'L_KNEE', 'R_KNEE'",
         "added rule",
     ],
+    "trajectory.py": [
+        "L_WRIST_R and lamp/Root touch",
+        "position_limit: HEAD",
+        "Mended: True",
+        r"most 0\.[01]",
+    ],
     "viewer.py": [r"frames \d+ to \d+: .*shelf/Root", r"Open http://127\.0\.0\.1:\d+", "shoulder at"],
 }
 
@@ -96,6 +102,7 @@ WRITES = {
     ],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
+    "trajectory.py": ["margins.png"],
 }
 
 

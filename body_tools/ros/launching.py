@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 from ament_index_python import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -31,7 +31,7 @@ from body_tools.ros.node_table import (
     USUAL_NODES,
     NodeKind,
 )
-from body_tools.ros.rviz.rviz_config import rviz_config
+from body_tools.ros.rviz.rviz_config import HANDLES_NEED, has_marker_server, rviz_config
 from launch import LaunchContext, LaunchDescription
 
 _BOOLEANS = ["true", "false", "True", "False"]
@@ -61,7 +61,7 @@ def display_launch() -> LaunchDescription:
     joint_state_publisher_gui's sliders. The launch ends if the state publisher or RViz does.
 
     Returns:
-        A description with the launch arguments `model`, `xacro_args`, `gui`, `rviz`, `namespace`,
+        A description with the launch arguments `model`, `xacro_args`, `gui`, `rviz`, `handles`, `namespace`,
         `frame_prefix`, `params_file` and `use_sim_time`.
     """
     return _description(
@@ -69,6 +69,7 @@ def display_launch() -> LaunchDescription:
         DeclareLaunchArgument("model", default_value=str(DEMO_MODEL), description="The model file"),
         _switch("gui", False, "Use joint_state_publisher_gui's sliders in place of the standard pose"),
         _switch("rviz", True, "Start RViz"),
+        _switch("handles", True, "Offer interactive markers that drag the pose, unless gui is true"),
     )
 
 
@@ -114,6 +115,9 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
     actions = [_our_node(context, kind) for kind in USUAL_NODES]
     body = load(os.path.expanduser(given["model"]), xacro_values(_text(context, "xacro_args")))
     clock = {"use_sim_time": _is_on(context, "use_sim_time")}
+    handles = _is_on(context, "handles") and not _is_on(context, "gui")
+    if handles and not has_marker_server():
+        handles, actions = False, [*actions, LogInfo(msg=HANDLES_NEED)]
     if _is_on(context, "gui"):
         zeros = {
             f"zeros.{name}": value
@@ -130,11 +134,11 @@ def _display_nodes(context: LaunchContext) -> list[Any]:
             )
         )
     else:
-        actions.append(_our_node(context, POSE_PUBLISHER))
+        actions.append(_our_node(context, POSE_PUBLISHER, {"handles": handles}))
     if _is_on(context, "rviz"):
         folder = tempfile.mkdtemp(prefix="body_tools_")
         config = Path(folder, "display.rviz")
-        write_atomically(config, rviz_config(body, _text(context, "frame_prefix")))
+        write_atomically(config, rviz_config(body, _text(context, "frame_prefix"), handles))
         remove_folder = OpaqueFunction(function=lambda _: shutil.rmtree(folder, ignore_errors=True))
         actions += [
             RegisterEventHandler(OnShutdown(on_shutdown=[remove_folder])),

@@ -86,8 +86,9 @@ class Sole:
 
 def _placed(T_world_links: Array, link: int, points: Array) -> Array:
     T_world_link = T_world_links[..., link, :3, :]
-    placed: Array = points @ T_world_link[..., :3].swapaxes(-1, -2) + T_world_link[..., None, :, 3]
-    return placed
+    # One large product is many times as fast as a small one for each pose.
+    rows: Array = T_world_link.reshape(-1, 4) @ np.vstack([points.T, np.ones(len(points))])
+    return rows.reshape(*T_world_link.shape[:-1], len(points)).swapaxes(-1, -2)
 
 
 def _vertices(body: Body, link: int) -> Array:
