@@ -33,7 +33,7 @@ class Limbs(NamedTuple):
 
     Attributes:
         arms: The left and the right arm, or one arm, or none.
-        head: The neck and the head. It may be empty.
+        head: The neck and the head, or the one link of a head that is fixed. It may be empty.
         torso: The parts between the hips and the shoulders. It may be empty.
     """
 
@@ -56,7 +56,9 @@ def find_limbs(skeleton: Skeleton, soles: Sequence[Sole], forward: Array) -> Lim
     torso = [part for part in parts if part in trunk - shared]
     taken = trunk | {arm[0] for arm in arms}
     starts = [part for part in parts[1:] if part not in taken and skeleton.parent(part) in trunk]
-    return Limbs(arms, _find_head(skeleton, [branches.chain(part) for part in starts], arms, left), torso)
+    head = _find_head(skeleton, [branches.chain(part) for part in starts], arms, left)
+    on_chest = skeleton.links_in(chest if len(arms) == 2 else ())
+    return Limbs(arms, head or [link for link in on_chest if skeleton.is_called([link], "head")][:1], torso)
 
 
 def side_names(skeleton: Skeleton, soles: Sequence[Sole], forward: Array) -> list[str]:

@@ -64,11 +64,13 @@ class Poser:
         knees = [sole.leg.knee for sole in soles if sole.leg.knee]
         return Stance(tilt, float(step), [(q[k.slot] - k.straight) * self._forward_sense(k) for k in knees])
 
-    def stand(self, start: Array, soles: Sequence[Sole], spread: float) -> tuple[Array, list[Sole]]:
+    def stand(
+        self, start: Array, soles: Sequence[Sole], spread: float, depth: float
+    ) -> tuple[Array, list[Sole]]:
         """Bend the knees, level the soles, and put a biped's under its centre of mass.
 
-        Each foot moves outward by `spread`, a fraction of its leg's length. The soles come back with the
-        pose, since a round foot meets the floor at another point once it has turned.
+        Each foot moves outward by `spread`, a fraction of its leg's length, and `depth` scales the knees'
+        bend. The soles come back with the pose, since a round foot that has turned stands on another point.
         """
         bending = [(sole, knee) for sole in soles if (knee := sole.leg.knee)]
         senses = [self._knee_sense(knee, start, len(soles)) for _, knee in bending]
@@ -79,7 +81,7 @@ class Poser:
         for flip in (1, -1, 0):
             goals = {}
             for (sole, knee), sense in zip(bending, senses, strict=True):
-                wanted = _KNEE_BEND if sole.leg.has_ankle else _KNEE_BEND_WITHOUT_ANKLE
+                wanted = depth * (_KNEE_BEND if sole.leg.has_ankle else _KNEE_BEND_WITHOUT_ANKLE)
                 way = flip * sense
                 goals[knee.slot] = knee.straight + way * max(wanted, way * (start[knee.slot] - knee.straight))
             q, placed = start, list(soles)

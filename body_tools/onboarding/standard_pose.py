@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection, Sequence
 
@@ -18,7 +19,9 @@ from body_tools.onboarding.skeleton import within_limits
 
 # How far the arms are tried from the vertical, in radians, and the feet from where they are, in leg lengths.
 _OUTWARD = np.radians([10, 15, 20, 28, 40, 60])
-_SPREADS = (0.0, 0.02, 0.04, 0.07, 0.1)
+_SPREADS = (0.0, 0.02, 0.05, 0.1)
+# How much of the usual bend of the knees is tried.
+_DEPTHS = (1.0, 0.5)
 # A hand should be this fraction of a leg's length from the body: 3 cm for a leg of 0.8 m.
 _CLEARANCE = 0.04
 # The turns of one joint that may part two links, in radians. A slide is scaled to its range.
@@ -52,20 +55,20 @@ def hang_arms(poser: Poser, q: Array, limbs: Limbs, checker: CollisionChecker, l
 def stand_clear(
     poser: Poser, q: Array, soles: Sequence[Sole], checker: CollisionChecker
 ) -> tuple[Array, list[Sole]]:
-    """Stand with the feet as near together as keeps one leg from touching another."""
+    """Stand, with the feet farther apart or the knees less bent if that keeps the legs from touching."""
     skeleton, names = poser.skeleton, poser.body.link_names
-    leg_of = {
-        names[link]: number
-        for number, sole in enumerate(soles)
-        for link in skeleton.links_in(skeleton.subtree(sole.leg.parts[0]))
-    }
-    pairs = [(a, b) for a, b in checker.pairs if a in leg_of and b in leg_of and leg_of[a] != leg_of[b]]
-    between, tries = only(poser.body, pairs), []
-    for spread in _SPREADS:
-        pose, placed = poser.stand(q, soles, spread)
-        faults = not poser.stance(pose, placed).is_level, len(between.colliding(pose))
-        tries.append((faults, pose, placed))
-        if not faults[1]:
+    legs = {part for sole in soles for part in skeleton.subtree(sole.leg.parts[0])}
+    trunk = {skeleton.parent(sole.leg.parts[0]) for sole in soles}
+    in_legs, below_waist = (
+        {names[link] for link in skeleton.links_in(parts)} for parts in (legs, legs | trunk)
+    )
+    pairs = [pair for pair in checker.pairs if below_waist.issuperset(pair) and not in_legs.isdisjoint(pair)]
+    of_legs, tries = only(poser.body, pairs), []
+    for spread, depth in itertools.product(_SPREADS, _DEPTHS):
+        pose, placed = poser.stand(q, soles, spread, depth)
+        stance, touching = poser.stance(pose, placed), of_legs.colliding(pose)
+        tries.append(((not stance.is_level, not stance.is_bent, len(touching)), pose, placed))
+        if not touching:
             break
     return min(tries, key=lambda each: each[0])[1:]
 
@@ -94,7 +97,9 @@ def rounded(body: Body, q: Array) -> Array:
     steps = np.array(
         [_ANGLE_STEP if joint.joint_type == "revolute" else _SLIDE_STEP for joint in body.joints]
     )
-    lowest, highest = np.ceil(body.lower_limits / steps), np.floor(body.upper_limits / steps)
+    # A value right on a limit other than 0 might be past it once it is read back from degrees.
+    lowest = np.ceil(body.lower_limits / steps + 1e-6 * (body.lower_limits != 0))
+    highest = np.floor(body.upper_limits / steps - 1e-6 * (body.upper_limits != 0))
     short = np.clip(np.round(q / steps), lowest, highest) * steps
     return body.with_mimics(np.where((lowest <= highest) & (q != body.initial_pose), short, q))
 

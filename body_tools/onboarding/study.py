@@ -144,6 +144,7 @@ class Study:
         q, given = self._start()
         checker = without(checker, always_touching(self.posed(checker.body, q), checker.colliding(q)))
         must_stand = bool(soles) and not self._stands_already(q, bool(given))
+        start = q
         if must_stand:
             q, soles = stand_clear(poser, q, soles, checker)
         arms = {body.link_names[part] for arm in self.limbs.arms for part in arm}
@@ -151,12 +152,14 @@ class Study:
             q = hang_arms(poser, q, self.limbs, checker, soles[0].leg.length)
         q = part_links(poser, q, checker, body.topology.links_above(sole.leg.parts[-1] for sole in soles))
         if must_stand and len(soles) == 2:
-            # The arms have moved the centre of mass.
+            # The arms have moved the centre of mass, so the legs start again.
+            legs = poser.free_slots([part for sole in soles for part in sole.leg.parts])
+            q[legs] = start[legs]
             q, soles = stand_clear(poser, q, soles, checker)
         self.soles = soles
         if must_stand and not poser.stance(q, soles).is_bent:
-            legs = listed(body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee)
-            text = f"within the legs' limits, no pose was found with level soles and these knees bent: {legs}"
+            knees = listed(body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee)
+            text = f"within the legs' limits, no pose was found with level soles and knees bent: {knees}"
             self.findings.append(Finding("model", "fault", text))
         return rounded(body, q)
 

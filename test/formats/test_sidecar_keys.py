@@ -175,6 +175,22 @@ def test_a_missing_srdf_and_one_past_the_limit_are_refused(tmp_path, monkeypatch
         with_srdf(tmp_path, SRDF)
 
 
+def test_a_damaged_srdf_is_read_or_refused(tmp_path):
+    body, random, refused = body_tools.load(BIPED), np.random.default_rng(0), 0
+    for _ in range(300):
+        data = bytearray(SRDF.encode())
+        start, source, size = random.integers(len(data) - 12, size=3) % (len(data), len(data), 12)
+        data[start : start + size] = data[source : source + random.integers(12)]
+        (tmp_path / "robot.srdf").write_bytes(data)
+        try:
+            srdf = load_srdf(tmp_path / "robot.srdf", body)
+        except body_tools.ModelError as error:
+            refused += error.line is not None
+        else:
+            assert all(set(group.link_names) <= set(body.link_names) for group in srdf.groups)
+    assert 0 < refused < 300
+
+
 def test_body_export_writes_what_choreonoid_reads(tmp_path):
     srdf = SRDF.replace("</robot>", '<disable_collisions link1="l_shin" link2="r_shin"/></robot>')
     body = with_srdf(tmp_path, srdf, "standard_pose: {r_knee: 30}\n" + TOE)

@@ -51,6 +51,7 @@ def test_g1_gets_the_soles_that_were_worked_out_by_hand_from_either_file(tmp_pat
         for foot, expected in zip(body.feet, by_hand.feet, strict=True):
             assert foot.link == expected.link and foot.sole_center == pytest.approx(expected.sole_center)
     assert urdf.info["collision_from_visual"] == ["left_rubber_hand", "right_rubber_hand"]
+    assert urdf.link_group.find("HEAD").link_names == ("head_link",)
     assert urdf.joint_names == mjcf.joint_names
     assert np.degrees(urdf.standard_pose) == pytest.approx(np.degrees(mjcf.standard_pose), abs=0.5)
 

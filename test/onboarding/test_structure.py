@@ -79,6 +79,15 @@ def test_knees_that_cannot_bend_forward_bend_back_and_say_so(tmp_path):
     )
 
 
+def test_knees_bend_less_rather_than_lose_a_pair(tmp_path):
+    robot = made_up.humanoid(Builder(5))
+    # This guard is 6 cm before the thighs, which meet it if they swing forward by 18 degrees.
+    robot.add("guard", "pelvis", (0.11, 0, -0.4), box=((0, 0, 0), (0.02, 0.3, 0.02)), mass=0.01)
+    body, _ = onboard(robot, tmp_path)
+    assert body_tools.CollisionChecker(body).explain(robot.names["guard"], robot.names["left thigh"]).checked
+    assert 0.25 < abs(body.standard_pose[body.joint_index(robot.names["left shin"] + "_j")]) < 0.4
+
+
 def test_locked_knees_are_a_fault_of_the_file(tmp_path):
     robot = made_up.humanoid(Builder(), knee_limits=(0, 0))
     body, path = onboard(robot, tmp_path)
