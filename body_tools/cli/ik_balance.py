@@ -56,7 +56,7 @@ def center_of_mass_goal(body: Body, q: Array, root: Array | None, arguments: arg
     T_world_frame = _frame_pose(body, q, root, arguments)
     if abs(T_world_frame[2, 2]) < 1e-6:
         raise InputError("a named place for --center-of-mass needs a --frame whose Z is not horizontal")
-    return np.linalg.solve(T_world_frame[:2, :2], point - T_world_frame[:2, 3])
+    return np.asarray(np.linalg.solve(T_world_frame[:2, :2], point - T_world_frame[:2, 3]), np.float64)
 
 
 def run(

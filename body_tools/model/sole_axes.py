@@ -69,9 +69,9 @@ def _sole_rotation(
         normals += [R_zero_link[2], _square_to(leg_axes[:2], R_stand_link[2])]
     # A zero pose need not stand flat, so without a standard pose the ankle knows better.
     flat = normals[0] if is_posed else normals[-1]
-    up = _axis_along(
-        normals, frames, _LEVEL, flat if has_ankle else _axis_along([flat], frames, _TILTED, flat)
-    )
+    if not has_ankle:
+        flat = _axis_along([flat], frames, _TILTED, flat)
+    up = _axis_along(normals, frames, _LEVEL, flat)
     # The heading follows from the sideways direction, which a pitch of the foot does not change.
     headings = [_unit(np.cross(R[1], up)) for R in (R_stand_link, R_zero_link)]
     return _axes(up, _axis_along(headings, frames, _AHEAD, headings[0])).T

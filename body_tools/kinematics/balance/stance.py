@@ -248,8 +248,7 @@ class Balance:
 
     def _place(self, name: str, supporting: list[Sole], T_world_links: Array, *other_words: str) -> Array:
         soles = supporting if name == "middle" else [self._sole(name, "middle", *other_words)]
-        middle: Array = sum(sole.home_cop(T_world_links) for sole in soles) / np.float64(len(soles))
-        return middle
+        return sum((sole.home_cop(T_world_links) for sole in soles), np.zeros(3)) / len(soles)
 
     def _judge(
         self,

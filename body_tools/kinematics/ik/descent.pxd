@@ -27,6 +27,9 @@ cdef inline void solve_normal(
         if work.is_free[variable]:
             column = work.jacobian + variable * rows
             for i in range(rows):
+                # With several effectors, most joints move only some of them.
+                if rows > 6 and column[i] == 0:
+                    continue
                 for j in range(i & ~1, rows):
                     A[i * rows + j] += column[i] * column[j]
     for i in range(rows):
