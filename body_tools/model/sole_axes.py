@@ -37,7 +37,7 @@ def place_soles(
     T_root_links, T_zero_links = (tree.fk(q, IDENTITY) for q in (standard_pose, 0 * standard_pose))
     indices = [topology.link_indices[foot.link] for foot in feet]
     centers = [transform_points(T_root_links[i], f.sole_center) for i, f in zip(indices, feet, strict=True)]
-    R_stand_root = _standing_rotation(links[0].T_parent_link[:3, :3], sum(centers) / len(feet))
+    R_stand_root = _standing_rotation(links[0].T_parent_link[:3, :3], np.mean(centers, axis=0))
     soles = []
     for foot, index in zip(feet, indices, strict=True):
         R_stand_link = R_stand_root @ T_root_links[index, :3, :3]
