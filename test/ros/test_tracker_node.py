@@ -5,7 +5,7 @@ import pytest
 from body_tools_msgs.msg import TrackerStatus
 from geometry_msgs.msg import Point, PointStamped
 from numpy.testing import assert_allclose
-from ros_network import edge, joint_state, matrix, nanoseconds_of, stamped_pose
+from ros_network import edge, joint_state, matrix, named, nanoseconds_of, stamped_pose
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from tracked_robot import BODY, FEET, LEFT, RIGHT, START, TRACKER, TrackedRobot, shifted
@@ -160,6 +160,23 @@ def test_obstacles_and_held_objects_reach_it_and_outlast_the_query_server(ros):
     holding = checker.with_attached("ball", Sphere(0.06), LEFT, transform((0.1, 0.05, -0.15)))
     assert not checker.batch_collides(robot.commanded()).any()
     assert not holding.batch_collides(robot.commanded()[before:]).any()
+
+
+def test_a_held_mass_counts_in_the_balance_and_the_posture_may_rest_as_it_began(ros):
+    parameters = {"tracked_links": [LEFT], "target_weights": [1.0, 0.1], "rest_pose": "measured"}
+    robot = TrackedRobot(ros, server=True, collision_detection=False, **parameters)
+    ros.must("attach_body", name="weight", primitive="sphere", sizes=[0.02], link=LEFT, mass=5.0)
+    robot.enable()
+    targets = {LEFT: shifted(robot.pose_at_start(LEFT), 2, 0, 0)}
+    with robot.aiming(targets):
+        robot.status(is_limited_by("balance"))
+        ros.spin(0.5)
+        status = robot.status(lambda status: status.following_error < 0.005)
+        state = joint_state(named(BODY, robot.measured()))
+        support = ros.must("get_support", state=state, root_pose=status.root_pose)
+        assert support.margin == pytest.approx(0.02, abs=0.008)
+        targets[LEFT] = robot.pose_at_start(LEFT)
+        ros.wait(lambda: np.abs(robot.measured() - START).max() < 0.02, "the pose of the start")
 
 
 def test_the_ends_of_the_limbs_take_targets_by_default():

@@ -12,9 +12,16 @@ from numpy.testing import assert_allclose
 from ros_network import QUERY, STATE, joint_state, named, stamp_of, stamped_pose
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from small_models import saved
 from tracked_robot import BODY, LEFT, RIGHT, START, TRACKER, TrackedRobot, shifted
 
 import body_tools
+
+CRANE = """<robot name="crane"><link name="foot"/><link name="jib"/><link name="hook"/>
+  <joint name="turn" type="continuous"><parent link="foot"/><child link="jib"/><axis xyz="0 0 1"/></joint>
+  <joint name="slide" type="prismatic"><parent link="jib"/><child link="hook"/>
+    <limit lower="-1" upper="1" effort="1" velocity="1"/></joint>
+</robot>"""
 
 
 def is_tracking(status):
@@ -172,3 +179,35 @@ def test_serve_starts_it_only_when_asked(ros, flags):
     serve = ros.run(sys.executable, "-m", "body_tools", "serve", body_tools.DEMO_MODEL, *flags)
     ros.wait(lambda: {STATE, QUERY, *[TRACKER] * len(flags)} <= set(ros.node.get_node_names()))
     assert len(serve.children) == 2 + len(flags)
+
+
+def test_a_wrapped_angle_is_no_stray_and_a_sliding_joint_is_judged_in_metres(ros):
+    model = saved(ros.folder, "crane.urdf", CRANE)
+    parameters = {"driver": False, "max_following_error": 0.3, "command_joints": ["turn", "slide"]}
+    robot, positions = TrackedRobot(ros, model, [3.1, 0.0], **parameters), {"turn": 3.1, "slide": 0.0}
+    with ros.driving(positions):
+        ros.wait(lambda: robot.ask_to_enable().success)
+        positions["turn"] = -3.1
+        assert robot.status(lambda status: status.following_error > 0.05).state == TrackerStatus.HOLDING
+        positions["slide"] = 0.07
+        assert "'slide'" in robot.stopped().message
+
+
+def test_it_refuses_a_world_in_another_frame(ros):
+    ros.start(QUERY, body_tools.DEMO_MODEL, world_frame="odom")
+    robot = TrackedRobot(ros, discovery_time=30.0)
+    refusal = robot.ask_to_enable()
+    assert not refusal.success and "world_frame is '' here, but 'odom'" in refusal.message
+
+
+def test_it_stops_when_an_obstacle_cannot_be_read(ros):
+    robot = TrackedRobot(ros, server=True)
+    robot.enable()
+    shape = '<collision><geometry><mesh filename="lost.stl"/></geometry></collision>'
+    lost = saved(ros.folder, "lost.urdf", f'<robot name="lost"><link name="top">{shape}</link></robot>')
+    ros.must("add_body", name="table", model_file=str(lost))
+    status = robot.stopped()
+    assert status.reason == "failed" and "lost.stl" in status.message
+    assert "lost.stl" in robot.ask_to_enable().message
+    ros.must("remove_body", name="table")
+    robot.enable()

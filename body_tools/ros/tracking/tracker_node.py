@@ -26,7 +26,7 @@ from body_tools.ros.tracking.motion import Motion
 from body_tools.ros.tracking.settings import TrackerSettings
 from body_tools.ros.tracking.targets import TargetFeed, target_topics
 from body_tools.ros.tracking.tracked_model import TrackedModel
-from body_tools.ros.wire.conversions import stamp_message
+from body_tools.ros.wire.conversions import RequestError, stamp_message
 from body_tools.ros.world.collision_world import CollisionWorld
 from body_tools.ros.world.followed_world import FollowedWorld
 from body_tools.ros.world.query_frames import QueryFrames
@@ -154,9 +154,10 @@ class TrackerNode(ModelNode[TrackerSettings]):
             try:
                 work(motion)
             except Exception as error:
+                reason = error.reason if isinstance(error, RequestError | ModelMismatchError) else "failed"
                 with self._lock:
                     if motion is self._motion:
-                        self._stop(str(getattr(error, "reason", "failed")), self.explain(error))
+                        self._stop(reason, self.explain(error))
 
     def _step(self, motion: Motion) -> None:
         with self._lock:
