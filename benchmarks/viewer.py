@@ -1,10 +1,11 @@
 """What a drag costs the viewer's server on G1, against one step of mink with collision avoidance.
 
-The left wrist is dragged along its path in the motion of `contacts`, toward the chest, with the same pairs.
-An event is all that one move of the handle causes: IK or a tracking step, the colliding and the nearest
-pair, the support and its margin, and making and encoding every message, as for one tab. Events come at 60 Hz
-in the page's time, so the sliders and the text follow in every sixth; the mean is what counts.
-Times are the thread's CPU time, and the contestants take turns.
+The left wrist is dragged along its path in the motion of `contacts`, toward the chest and back, with the same
+pairs. The drag takes 4 s of the page's time, with an event every 50 ms, as a browser sends them. An event is
+all that one move of the handle causes: IK or a tracking step, the colliding and the nearest pair, the support
+and its margin, and making and encoding every message for one tab. The status text follows in every fourth or
+fifth event, so the mean is what counts. The sliders follow only when a drag pauses, as this one never does.
+mink follows the same path in its own 400 steps. Times are the thread's CPU time; the contestants take turns.
 
 The time to appear is from the file to a server that has the whole page ready to send, after the imports.
 """
@@ -24,12 +25,12 @@ from benchmarks.models import g1
 from benchmarks.timing import duration, interleave, print_target, print_times
 from body_tools.geometry.transforms import transform
 from body_tools.model.additional import Foot
-from body_tools.viewer.dragging import TICK
 from body_tools.viewer.page import Page
 from body_tools.viewer.server import PrivateServer
 from body_tools.viewer.session import Session
 
 FEET, WRIST = UNITREE_ENDS[:2], UNITREE_ENDS[2]
+EVENT_PERIOD, STEPS_AN_EVENT = 0.05, 5
 
 
 def load_standing(path):
@@ -65,8 +66,10 @@ class Drag:
         self.session.grab(transform(self.start))
 
     def __call__(self, step):
-        first, self.now = self.buffer.message_counter, self.now + TICK
-        self.page.submit(partial(self.page.scene._drag, "update", self.start + shift(step), np.eye(4)[0]))
+        first, self.now = self.buffer.message_counter, self.now + EVENT_PERIOD
+        self.page.submit(
+            partial(self.page.scene._drag, "update", self.start + shift(STEPS_AN_EVENT * step), np.eye(4)[0])
+        )
         self.page.tick(self.now)
         messages = list(
             filter(None, map(self.buffer.message_from_id.get, range(first, self.buffer.message_counter)))
@@ -76,8 +79,8 @@ class Drag:
 
 
 def mink_step(body, checker):
-    peer = MuJoCo(body, checker.pairs)
-    qpos = np.concatenate(([0, 0, 0, 1, 0, 0, 0], body.standard_pose[peer.order]))
+    peer = MuJoCo(body, checker.pairs, MARGIN, floating=True)
+    qpos = np.concatenate((peer.model.qpos0[:7], body.standard_pose[peer.order]))
     configuration = mink.Configuration(peer.model, qpos)
     wrist = mink.FrameTask(WRIST, "body", 100, 5)
     tasks = [wrist, *(mink.FrameTask(foot, "body", 200, 100) for foot in FEET)]

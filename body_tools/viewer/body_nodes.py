@@ -15,17 +15,16 @@ from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.display import painted
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.simplification import simplify_shapes
-from body_tools.geometry.transforms import Array, quaternion_from_rotation, transform_points
+from body_tools.geometry.transforms import Array, transform_points
 from body_tools.model.body import Body
 from body_tools.pictures.subject import COLLISION_FILM, Shown, in_red, link_shapes
 from body_tools.scene import ResourceManager
 from body_tools.viewer.glb import shapes_as_glb
+from body_tools.viewer.placing import place, placement, shift, turn
 
 # For one body. A laptop's own graphics draw this many smoothly, with shadows.
 _MOST_TRIANGLES = 150_000
 _SOLID_COLLISION = Appearance(diffuse=COLLISION_FILM.diffuse)
-# In radians or metres: a smaller change moves nothing by a pixel.
-_UNSEEN = 2e-5
 
 
 @dataclass
@@ -39,16 +38,6 @@ class Switches:
     ghost: bool = False
     balance: bool = True
     nearest: bool = True
-
-
-def placement(T: Array) -> dict[str, Any]:
-    """Return a 4x4 pose as the arguments that viser takes."""
-    x, y, z, w = quaternion_from_rotation(T[:3, :3]).tolist()
-    return {"wxyz": (w, x, y, z), "position": tuple(T[:3, 3].tolist())}
-
-
-def place(node: viser.SceneNodeHandle, T: Array) -> None:
-    node.wxyz, node.position = placement(T).values()
 
 
 class BodyNodes:
@@ -83,20 +72,21 @@ class BodyNodes:
         self._meshes: dict[tuple[int, str, bool], viser.GlbHandle | None] = {}
         self._shown: tuple[Any, ...] = ()
 
-    def set_pose(self, q: Array, T_world_root: Array) -> None:
-        if np.abs(T_world_root - self._T_world_root).max() > _UNSEEN:
+    def set_pose(self, q: Array, T_world_root: Array, unseen: float = 0.0) -> None:
+        """Show a pose, but for what is within `unseen` radians or metres of what is shown already."""
+        if np.abs(T_world_root - self._T_world_root).max() > unseen:
             self._T_world_root = T_world_root
             place(self._root, T_world_root)
         q = self.body.with_mimics(q)
-        moved = np.flatnonzero(np.abs(q - self._q) > _UNSEEN)
+        moved = np.flatnonzero(np.abs(q - self._q) > unseen)
         self._q[moved] = q[moved]
         for slot, value in zip(moved.tolist(), q[moved].tolist(), strict=True):
             x, y, z = self._axes[slot]
             if self.body.joints[slot].joint_type == "prismatic":
-                self._joints[slot].position = value * x, value * y, value * z
+                shift(self._joints[slot], (value * x, value * y, value * z))
             else:
                 sine = math.sin(value / 2)
-                self._joints[slot].wxyz = math.cos(value / 2), sine * x, sine * y, sine * z
+                turn(self._joints[slot], (math.cos(value / 2), sine * x, sine * y, sine * z))
 
     def show(self, switches: Switches, red: Collection[str]) -> None:
         """Show the kinds of shapes that are switched on, with the links called `red` in that colour."""

@@ -67,10 +67,15 @@ class Controls:
         async def _(_: viser.GuiEvent) -> None:
             self.submit(actions[row.value])
 
-    def text(self, read: Callable[[], Iterable[Line]], rows: int | None = None) -> None:
-        """Add text that shows `read()`."""
+    def text(self, read: Callable[[], Iterable[Line]], rows: int | None = None) -> Callable[[], None]:
+        """Add text that shows `read()`, and return the function that refreshes it alone."""
         block = self.gui.add_html("")
-        self.each_refresh(lambda: setattr(block, "content", as_html(read(), rows)))
+
+        def update() -> None:
+            block.content = as_html(read(), rows)
+
+        self.each_refresh(update)
+        return update
 
     def note(self, text: str) -> None:
         self.gui.add_html(as_html([("plain", text)]))

@@ -13,11 +13,12 @@ from body_tools.kinematics import Balance, IKResult, IKSolver, Tracker, preset_b
 from body_tools.model.body import Body
 from body_tools.viewer.situation import Situation, pose_between, rigid_top
 
-# The seconds between two steps while something moves.
-TICK = 1 / 60
+# The seconds after which the whole body takes its next step, if the handle has not moved by then. A handle
+# that is being moved reports every 50 ms.
+STEP = 0.06
 
 # In rad/s or m/s. A file's own limits would make a slow robot lag behind the mouse.
-_SPEED = 8.0
+_SPEED = 5.0
 _STILL = 2e-5
 _AT_LIMIT = 1e-6
 _BISECTIONS = 7
@@ -123,7 +124,7 @@ class WholeBodyDrag:
         self._tracker.reset(start.q, start.T_world_root)
 
     def step(self, T_world_target: Array) -> Progress:
-        step, before = self._tracker.step(T_world_target, TICK), self._now
+        step, before = self._tracker.step(T_world_target, STEP), self._now
         self._now = before.posed(step.q, step.T_world_root)
         obstacles = []
         for limiter in step.limited_by:

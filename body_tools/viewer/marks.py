@@ -10,6 +10,7 @@ import viser
 from body_tools.geometry.transforms import Array
 from body_tools.kinematics import Support
 from body_tools.viewer.body_nodes import Switches
+from body_tools.viewer.placing import set_property, shift
 from body_tools.viewer.readings import Readings
 from body_tools.viewer.session import Session
 from body_tools.viewer.wording import length_text
@@ -33,26 +34,26 @@ class Marks:
         self._drawn_polygon: Array | None = None
         self._is_stable = True
 
-    def refresh(self, session: Session, readings: Readings, switches: Switches) -> None:
-        self._show_support(readings.support if switches.balance else None)
-        self._zmp.visible = switches.balance and session.zmp is not None
+    def refresh(self, session: Session, readings: Readings, switches: Switches, unseen: float) -> None:
+        """Show the marks, but leave a line whose ends have moved by no more than `unseen` metres."""
+        self._show_support(readings.support if switches.balance else None, unseen)
+        _show([self._zmp], switches.balance and session.zmp is not None)
         if session.zmp is not None:
-            self._zmp.position = session.zmp
+            shift(self._zmp, session.zmp)
 
         nearest = readings.nearest if switches.nearest else None
-        self._gap.visible = self._gap_label.visible = nearest is not None
+        _show((self._gap, self._gap_label), nearest is not None)
         if nearest is not None:
-            self._gap.points = np.array([[nearest.first_point, nearest.second_point]])
-            self._gap_label.position = nearest.first_point
-            self._gap_label.text = f"nearest: {length_text(nearest.distance)}"
+            if _move_line(self._gap, nearest.first_point, nearest.second_point, unseen):
+                shift(self._gap_label, nearest.first_point)
+            if (text := f"nearest: {length_text(nearest.distance)}") != self._gap_label.text:
+                set_property(self._gap_label, "text", text)
 
         target = session.target if session.is_missed else None
-        self._miss.visible = self._target.visible = target is not None
+        _show((self._miss, self._target), target is not None)
         if target is not None:
-            self._miss.points = np.array(
-                [[session.situation.link_pose(session.dragged)[:3, 3], target[:3, 3]]]
-            )
-            self._target.position = target[:3, 3]
+            _move_line(self._miss, session.situation.link_pose(session.dragged)[:3, 3], target[:3, 3], unseen)
+            shift(self._target, target[:3, 3])
 
         for name in self._pins.keys() - session.pins:
             self._pins.pop(name).remove()
@@ -60,17 +61,17 @@ class Marks:
             path = f"{self._link_paths[session.body.link_index(name)]}/pin"
             self._pins[name] = self._scene.add_label(path, "pinned", anchor="center-center")
 
-    def _show_support(self, support: Support | None) -> None:
-        for mark in (self._polygon, self._plumb_line, self._center, self._below):
-            mark.visible = support is not None
+    def _show_support(self, support: Support | None, unseen: float) -> None:
+        _show((self._polygon, self._plumb_line, self._center, self._below), support is not None)
         if support is None:
             return
         if support.polygon is not self._drawn_polygon:
             self._drawn_polygon = support.polygon
             corners = support.polygon + support.normal * self._size / 1000
             self._polygon.points = np.stack((corners, np.roll(corners, -1, axis=0)), axis=1)
-        self._plumb_line.points = np.array([[support.center_of_mass, support.projection]])
-        self._center.position, self._below.position = support.center_of_mass, support.projection
+        if _move_line(self._plumb_line, support.center_of_mass, support.projection, unseen):
+            shift(self._center, support.center_of_mass)
+            shift(self._below, support.projection)
         if self._is_stable != (support.margin >= 0):
             self._is_stable = not self._is_stable
             self._center.color = self._below.color = color = _GREEN if self._is_stable else _RED
@@ -85,3 +86,17 @@ class Marks:
         return self._scene.add_icosphere(
             f"/marks/{name}", self._size / 110, color, subdivisions=2, cast_shadow=False, visible=False
         )
+
+
+def _show(marks: Sequence[viser.SceneNodeHandle], visible: bool) -> None:
+    for mark in marks:
+        if mark.visible != visible:
+            mark.visible = visible
+
+
+def _move_line(line: viser.LineSegmentsHandle, start: Array, end: Array, unseen: float) -> bool:
+    """Give a line new ends, and return True, if one of them has moved by more than `unseen`."""
+    points = np.array([[start, end]], np.float32)
+    if has_moved := bool(np.abs(points - line.points).max() > unseen):
+        set_property(line, "points", points)
+    return has_moved

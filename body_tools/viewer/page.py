@@ -11,6 +11,7 @@ import viser
 from body_tools.errors import BodyToolsError
 from body_tools.viewer.body_nodes import Switches
 from body_tools.viewer.controls import Controls
+from body_tools.viewer.dragging import STEP
 from body_tools.viewer.panel import add_panel
 from body_tools.viewer.playback import Playback
 from body_tools.viewer.readings import Gauges, Readings
@@ -20,7 +21,7 @@ from body_tools.viewer.situation import Situation
 from body_tools.viewer.wording import Line, status_lines
 
 # In seconds. While the robot moves, the panel follows this often. After as long a rest, distances are exact.
-_PANEL_PERIOD = 0.1
+_PANEL_PERIOD = 0.2
 _STATUS_ROWS = 7
 _PANEL_PIXELS = 400
 
@@ -50,7 +51,7 @@ class Page:
         self._readings = Readings(collision_problem="the meshes are being read.")
         self._measured: Situation | None = None
         self._is_exact, self._shown_problems = False, (self.load_error, self.lacking)
-        self._last_tick = self._last_change = self._last_panel = -_PANEL_PERIOD
+        self._last_tick = self._last_step = self._last_change = self._last_panel = -_PANEL_PERIOD
         server.scene.reset()
         self.scene = SceneView(server, session, self.switches, self.submit)
         self._add_panel()
@@ -75,8 +76,9 @@ class Page:
         has_requests = bool(self._requests)
         while self._requests:
             self._attempt(self._requests.popleft())
-        is_stepping = session.is_moving
+        is_stepping = session.is_moving and (has_requests or now - self._last_step >= STEP)
         if is_stepping:
+            self._last_step = now
             self._attempt(session.step)
         if self.playback and self.playback.is_playing:
             if session.situation.q is before.q:
@@ -110,15 +112,16 @@ class Page:
             self.session.notice = f"internal error: {error!r}"
 
     def _show(self, now: float, is_at_rest: bool) -> None:
-        self._is_exact = is_at_rest
+        self._is_exact, is_dragged = is_at_rest, self.session.is_dragging
         if is_at_rest or self.session.situation is not self._measured:
             self._measured = self.session.situation
             self._readings = self._gauges.read(self._measured, is_moving=not is_at_rest)
         with self._server.atomic():
-            self.scene.refresh(self._readings)
+            self.scene.refresh(self._readings, is_moving=not is_at_rest)
             if is_at_rest or now - self._last_panel >= _PANEL_PERIOD:
                 self._last_panel = now
-                self._controls.refresh()
+                # During a drag the eye is on the robot, so the controls wait for a pause.
+                (self._refresh_status if is_dragged and not is_at_rest else self._controls.refresh)()
 
     def _add_panel(self) -> None:
         gui = self._server.gui
@@ -128,7 +131,9 @@ class Page:
         gui.main_panel.set_width(_PANEL_PIXELS)
         self._controls = controls = Controls(gui, self.submit)
         controls.text(self._load_error_lines)
-        controls.text(lambda: status_lines(self.session, self._readings, self.lacking), _STATUS_ROWS)
+        self._refresh_status = controls.text(
+            lambda: status_lines(self.session, self._readings, self.lacking), _STATUS_ROWS
+        )
         add_panel(controls, self.session, self.scene, self.switches, self.playback)
         controls.refresh()
 

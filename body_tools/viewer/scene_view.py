@@ -16,9 +16,10 @@ from body_tools.geometry.display import painted
 from body_tools.geometry.transforms import Array, pose_matrix, transform
 from body_tools.model.body import Body
 from body_tools.scene import ResourceManager
-from body_tools.viewer.body_nodes import BodyNodes, Switches, place, placement
+from body_tools.viewer.body_nodes import BodyNodes, Switches
 from body_tools.viewer.glb import shapes_as_glb
 from body_tools.viewer.marks import Marks
+from body_tools.viewer.placing import place, placement
 from body_tools.viewer.readings import Readings
 from body_tools.viewer.session import Session
 from body_tools.viewer.situation import Situation
@@ -30,6 +31,8 @@ _GHOST = Appearance(diffuse=(0.45, 0.65, 1.0), transparency=0.75)
 _FIELD_OF_VIEW = math.radians(35)
 _TOWARD_EYE = np.array([0.8, 0.53, 0.28])
 _HANDLE_PIXELS = 80
+# In radians or metres. While the robot moves, a change of less than half a pixel waits until it has grown.
+_UNSEEN = 1e-3
 
 
 class SceneView:
@@ -63,18 +66,19 @@ class SceneView:
         )
         self._handle.on_update(self._on_handle)
 
-    def refresh(self, readings: Readings) -> None:
+    def refresh(self, readings: Readings, is_moving: bool) -> None:
         session, now = self._session, self._session.situation
+        unseen = _UNSEEN * min(self.size, 1.0) if is_moving else 0.0
         red = defaultdict(set)
         for owner, link in {now.checker.owner(name) for pair in readings.colliding for name in pair}:
             red[owner].add(link)
-        self._robot.set_pose(now.q, now.T_world_root)
+        self._robot.set_pose(now.q, now.T_world_root, unseen)
         self._robot.show(self._switches, red[ROBOT])
         self._refresh_objects(now, red)
         if session.home is not self._home:
             self._move_home()
         self._refresh_optional()
-        self._marks.refresh(session, readings, self._switches)
+        self._marks.refresh(session, readings, self._switches, unseen)
         if not session.is_dragging:
             if (T_world_selected := session.selected_pose()) is not None:
                 # The world's axes are easier to drag along than a link's own.

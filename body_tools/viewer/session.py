@@ -15,12 +15,12 @@ from body_tools.collision.members import qualified
 from body_tools.errors import InputError
 from body_tools.geometry.transforms import Array, finite_array, inverse, transform
 from body_tools.kinematics import Balance, BalanceResult, IKError, close_loops
-from body_tools.viewer.dragging import TICK, PresetDrag, Progress, WholeBodyDrag, dragged_link
+from body_tools.viewer.dragging import STEP, PresetDrag, Progress, WholeBodyDrag, dragged_link
 from body_tools.viewer.situation import Situation
 
 _MOST_UNDOS = 200
 # After the handle is let go, the whole body has this many steps to come to rest.
-_SETTLING_STEPS = round(3 / TICK)
+_SETTLING_STEPS = round(3 / STEP)
 
 
 class Session:

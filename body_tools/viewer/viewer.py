@@ -19,7 +19,6 @@ from body_tools.formats import load
 from body_tools.geometry.transforms import Array, pose_matrix
 from body_tools.kinematics.trajectory import TrajectoryReport
 from body_tools.model.body import Body
-from body_tools.viewer.dragging import TICK
 from body_tools.viewer.model_watch import ModelWatch, asset_files
 from body_tools.viewer.playback import Playback
 from body_tools.viewer.session import Session
@@ -27,8 +26,8 @@ from body_tools.viewer.session import Session
 Model = str | os.PathLike[str] | Body | CollisionChecker | Callable[[], Body | CollisionChecker]
 LiveSource = Callable[[Body], tuple[Array, Sequence[str]]]
 
-# In seconds: how often the model's files are looked at, and how long the thread sleeps when nothing moves.
-_WATCH_PERIOD, _IDLE = 0.2, 0.05
+# In seconds: the time between two looks at the model's files, and between two ticks, in motion and at rest.
+_WATCH_PERIOD, _TICK, _IDLE = 0.2, 1 / 60, 0.05
 _MOST_LINKS, _DEEPEST = 2000, 100
 _log = logging.getLogger(__name__)
 
@@ -210,7 +209,7 @@ class Viewer:
                     self.checker.prepare()
             if not self._page.is_busy and self._live is None:
                 self._wake.wait(_IDLE)
-            self._closed.wait(now + TICK - time.monotonic())
+            self._closed.wait(now + _TICK - time.monotonic())
 
     def _follow(self, live: LiveSource) -> None:
         page, session = self._page, self._page.session

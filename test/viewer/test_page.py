@@ -43,6 +43,7 @@ except ImportError:
 
 from body_tools.viewer.glb import shapes_as_glb
 from body_tools.viewer.page import Page
+from body_tools.viewer.placing import place, placement
 from body_tools.viewer.server import PrivateServer
 
 DEMO = str(body_tools.DEMO_MODEL)
@@ -77,11 +78,16 @@ def text_of(server):
 
 
 def shown_pose(server, path):
-    """Compose the poses of a node and its ancestors, as the browser does."""
+    """Compose the poses that a tab is sent for a node and its ancestors, as the browser does."""
+    sent = [each.as_serializable_dict([]) for each in messages(server)]
+    wxyz, positions = (
+        {each["name"]: each[field] for each in sent if each["type"] == kind}
+        for kind, field in (("SetOrientationMessage", "wxyz"), ("SetPositionMessage", "position"))
+    )
     T, parts = np.eye(4), path.split("/")
-    for end in range(2, len(parts) + 1):
-        node = server.scene.get_handle_by_name("/".join(parts[:end]))
-        T = T @ pose_matrix([*node.position, *node.wxyz[1:], node.wxyz[0]])
+    for name in ("/".join(parts[:end]) for end in range(2, len(parts) + 1)):
+        w, *xyz = wxyz.get(name, (1, 0, 0, 0))
+        T = T @ pose_matrix([*positions.get(name, (0, 0, 0)), *xyz, w])
     return T
 
 
@@ -111,8 +117,25 @@ def test_the_nodes_are_where_forward_kinematics_puts_the_links(server, seed):
         q, root = rng.uniform(-3, 3, len(body.joints)), random_pose(rng)
         page.session.show(q, root)
         page.tick(now)
+        page.tick(now + 0.5)
         shown = [shown_pose(server, path) for path in page.scene._robot.paths]
-        assert_allclose(shown, body.fk(q, root), atol=1e-3)
+        assert_allclose(shown, body.fk(q, root), atol=1e-4)
+
+
+def test_a_node_is_placed_by_the_messages_that_viser_itself_sends(server):
+    node, T = server.scene.add_frame("/node"), random_pose(np.random.default_rng(0))
+    sent = []
+    for move in (lambda: place(node, T), lambda: [setattr(node, *each) for each in placement(T).items()]):
+        place(node, np.eye(4))
+        first = next_number(server)
+        move()
+        sent.append(
+            [(each.redundancy_key(), each.as_serializable_dict([])) for each in messages(server, first)]
+        )
+    assert len(sent[0]) == 2 and sent[0] == sent[1]
+    place(node, np.eye(4))
+    node.remove()
+    assert not [each for each in messages(server) if each.entity_state_key() == ("scene", "/node")]
 
 
 def test_only_what_changed_is_sent(server):
