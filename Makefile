@@ -27,7 +27,7 @@ endif
 # Left by another environment's ROS wheels, this would stop ours from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo view quick test oldest lint bench clean
+.PHONY: setup demo view quick test oldest arm lint bench clean
 .NOTPARALLEL:
 
 # setup.py decides what to compile again, so it runs every time.
@@ -52,11 +52,15 @@ test:
 	$(PYTEST) $(ARGS)
 
 # The quick tests on every version floor, with message fields checked as Humble checks them.
+# numpy 1.21 reads an index that is a list of lists as a tuple, with only a FutureWarning.
 oldest: RUN := env -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH PYTHONPATH=$(CURDIR) $(OLDEST)/bin/python
 oldest: $(OLDEST)/installed
 	@$(RUN) setup.py --quiet build_ext --inplace
 	@$(RUN) -m body_tools.ros.entry generate_types
-	ROS_PYTHON_CHECK_FIELDS=1 $(PYTEST) $(QUICK) $(ARGS)
+	ROS_PYTHON_CHECK_FIELDS=1 $(PYTEST) $(QUICK) -W error::FutureWarning $(ARGS)
+
+arm:
+	tools/test_on_arm.sh $(QUICK) $(ARGS)
 
 lint: $(VENV)/has-lint $(VENV)/has-viewer
 	$(VENV)/bin/ruff check .
@@ -68,7 +72,7 @@ bench: setup $(VENV)/has-references $(VENV)/has-bench $(VENV)/has-viewer $(VENV)
 	@PLACO_PYTHON=$(abspath $(VENV))/placo/bin/python $(RUN) -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) $(OLDEST) build *.egg-info
+	rm -rf $(VENV) $(OLDEST) .venv-arm .venv-python3.10 build *.egg-info
 	find body_tools -name '*.so' -delete
 
 $(ENVIRONMENT):
