@@ -21,7 +21,7 @@ _ELBOW_BEND = math.radians(35)
 _CLEARLY_BENT = math.radians(12)
 _NOT_WORTH_A_TURN = math.radians(1)
 # A hip or an ankle should stay this far from its limits, so that the robot can crouch further.
-_ROOM = math.radians(10)
+_ROOM = math.radians(12)
 # The weights of what must hold, of what should, and of staying near the start. A wish has weight 1.
 _MUST, _SHOULD, _STAY = 300.0, 30.0, 0.03
 
@@ -186,7 +186,7 @@ class Poser:
                 if sole.up is not None:
                     R = T[sole.link, :3, :3]
                     found += [*_MUST * (R @ sole.up - Z_AXIS), 3 * R @ toe @ self.left]
-            found += [*2 * np.minimum(self._room(q)[roomy] - _ROOM, 0)]
+            found += [*4 * np.minimum(self._room(q)[roomy] - _ROOM, 0)]
             return found + [q[slot] - goal for slot, goal in knees.items()]
 
         # A straight knee would not know which way to bend.
