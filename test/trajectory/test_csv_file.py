@@ -41,6 +41,7 @@ def read(tmp_path):
         '"time","turn","slide"\n"0","0,5","-0,25"\n"0,5","1","0"',
         "A turn,,,\nturn,,,\n,,,\nTime (s),TURN,Slide,\n0,0.5,-0.25,\n,,,\n# Done\n0.5,1,0,\n,,,\n",
         ',slide,note,t,turn\n0,-0.25,"a, b\nc",0,0.5\n1,0,,0.5,1E+00\n',
+        "time,turn,slide\n[s],-,(cm)\n0,0.5,-25\n0.5,1,0\n",
         "time [ms],turn (deg),slide_mm\n0,28.64788975654116,-250\n500,57.29577951308232,0\n",
     ],
 )
@@ -85,6 +86,8 @@ def test_a_joint_without_a_column_stays_and_is_named(read):
         ("turn,slide,root_x,root_y\n0,0,0,0\n", "lack root_z"),
         ("turn,slide,qx,qy,qz,qw\n0,0,0,0,0,0\n", "in.csv:2: .*length 0"),
         ("turn,slide\n0,0\n#N/A,0\n", "in.csv:3: 'turn' needs a number, not '#N/A'"),
+        ("turn,slide\n#N/A,#N/A\n0,0\n", "in.csv:2: .*#N/A"),
+        ("turn (deg),slide\ndeg,m\n0,0\n", "in.csv:2: the unit of"),
         ("turn,slide\n0,\n", "in.csv:2: 'slide' needs a number"),
         ("turn,slide\n0,nan\n", "needs a number"),
         ("turn,slide\n0\n", "in.csv:2: the row has 1 cells"),

@@ -105,8 +105,9 @@ class Criteria:
             which = "any joint" if len(unlimited) == len(body.joints) else ", ".join(unlimited)
             self.warnings.append(f"there is no velocity limit for {which}, so that speed is not checked")
         if check_feet and not self.checks_balance:
-            lack = "mass, so balance is" if body.feet else "foot_links, so balance and slipping are"
-            self.warnings.append(f"'{body.name}' has no {lack} not checked")
+            no_feet = "no foot_links, so balance and slipping are not checked (`body-tools init` finds them)"
+            lack = "no mass, so balance is not checked" if body.feet else no_feet
+            self.warnings.append(f"'{body.name}' has {lack}")
 
     def check(
         self, motion: Motion, measure_clearance: bool = False, progress: Progress | None = None

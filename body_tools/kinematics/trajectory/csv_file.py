@@ -74,8 +74,10 @@ class TrajectoryFile:
     """
 
     def __init__(self, name: str, text: str, body: Body, degrees: bool, base: ArrayLike | None) -> None:
-        self._name, self._text, self._body, self._degrees = name, text, body, degrees
-        self._find_header(Vocabulary(body, degrees))
+        self._name, self._text, self._body = name, text, body
+        self._vocabulary = Vocabulary(body, degrees)
+        self._find_header()
+        self._take_row_of_units()
         self.warnings = self._judge_header()
         self._decimal_lines: dict[str, int] = {}
         self.lines: list[int] = []
@@ -141,7 +143,7 @@ class TrajectoryFile:
                 root_moves if isinstance(meaning, str) else changed[meaning].any()
             ):
                 name = meaning if isinstance(meaning, str) else self._body.joint_names[meaning]
-                columns[len(header)] = Vocabulary(self._body, self._degrees).column(name) or Column(meaning)
+                columns[len(header)] = self._vocabulary.column(name) or Column(meaning)
                 # The quote keeps a spreadsheet from running a name as a formula.
                 header.append(f"'{name}" if name.startswith(("=", "+", "-", "@")) else name)
                 changed[meaning] = np.ones(len(new.poses), dtype=np.bool_)
@@ -173,22 +175,35 @@ class TrajectoryFile:
         except csv.Error as error:
             raise self._error(reader.line_num, str(error)) from None
 
-    def _find_header(self, vocabulary: Vocabulary) -> None:
+    def _find_header(self) -> None:
         """Take the row and the delimiter that give the most known columns, since a title may name a joint."""
         self._columns: dict[int, Column] = {}
         for delimiter in ",;\t| ":
             if delimiter == " " and self._columns:
                 break
             for line, cells in islice(self._rows(delimiter), _MOST_LINES_ABOVE_HEADER):
-                try:
-                    known = {at: each for at, cell in enumerate(cells) if (each := vocabulary.column(cell))}
-                except InputError as error:
-                    raise self._error(line, str(error)) from None
+                known = self._known_columns(line, cells)
                 if len(known) > len(self._columns):
                     self._delimiter, self._line, self._header, self._columns = delimiter, line, cells, known
         if not self._columns:
             names = ", ".join(self._body.joint_names)
             raise NoHeaderError(f"'{self._name}' has no header with names of joints (valid: {names})")
+
+    def _known_columns(self, line: int, cells: list[str]) -> dict[int, Column]:
+        try:
+            return {at: column for at, cell in enumerate(cells) if (column := self._vocabulary.column(cell))}
+        except InputError as error:
+            raise self._error(line, str(error)) from None
+
+    def _take_row_of_units(self) -> None:
+        """If the row below the header has no digit, join its units to the names above them."""
+        line, cells = next(self._pose_rows(), (0, []))
+        units = {at: cells[at].strip("()[] -") for at in self._columns if at < len(cells)}
+        if units and not any(map(str.isdigit, "".join(units.values()))):
+            self._header = [
+                f"{name} ({units[at]})" if units.get(at) else name for at, name in enumerate(self._header)
+            ]
+            self._line, self._columns = line, self._known_columns(line, self._header)
 
     def _judge_header(self) -> list[str]:
         """Refuse a header that could be misread, and return the warnings about one that cannot."""
