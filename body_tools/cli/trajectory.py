@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     _warn(table.warnings)
     trajectory = body, table.poses, _times(table, arguments), roots_of(table, arguments), checker
-    options = {
+    options: dict[str, Any] = {
         "max_velocity": arguments.max_velocity,
         "check_feet": not arguments.no_feet,
         "balance_margin": arguments.balance_margin,
@@ -89,9 +89,9 @@ def run(arguments: argparse.Namespace) -> int:
     result, lines = _describe(report, table)
     result["warnings"] = [*checker.warnings, *table.warnings, *notes]
     if arguments.repair:
-        fading = {"blend_time": arguments.blend_time, "clearance": arguments.clearance}
+        repair_options = options | {"blend_time": arguments.blend_time, "clearance": arguments.clearance}
         with _progress("repairing", len(report.findings), "finding") as bar:
-            repair = repair_trajectory(*trajectory, **options, **fading, progress=bar.update)
+            repair = repair_trajectory(*trajectory, **repair_options, progress=bar.update)
         table.save_as(arguments.output, repair.poses, repair.T_world_root)
         report, (change, summary) = repair.report, _describe_change(body, table, repair, arguments.output)
         left, listed = _describe(report, table)

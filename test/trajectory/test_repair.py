@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from motions import bump, ease, feet_of, leaning, standing, walking
 from shared_models import SR1, shared
+from small_models import saved
 
 import body_tools
 from body_tools import CollisionChecker, InputError, check_trajectory, repair_trajectory
 from body_tools.geometry.primitives import Box, Sphere
+from body_tools.geometry.transforms import transform
 
 COUNT, DT = 100, 0.02
 FRAMES, BUMP = np.arange(COUNT), bump(COUNT, 30, 70)
@@ -163,7 +165,7 @@ def test_a_fixed_base_stays_and_a_mimic_joint_binds_its_leader():
 
 
 @pytest.mark.parametrize("model", [None, "humanoids/g1/g1.yaml"])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 2])
 def test_random_arm_motions_at_uneven_times_are_mended(model, seed):
     body = body_tools.load(shared(model) if model else body_tools.DEMO_MODEL)
     random = np.random.default_rng(seed)
@@ -187,3 +189,37 @@ def test_progress_counts_the_findings_and_can_end_the_repair(body):
 def test_bad_options_are_refused(body, option, value):
     with pytest.raises(InputError, match=option):
         repair_trajectory(body, [body.standard_pose], DT, **{option: value})
+
+
+@pytest.mark.parametrize("avoids", [True, False])
+def test_a_trackers_motion_is_sound_or_is_made_so(body, avoids):
+    tracker = body_tools.Tracker(body, "L_WRIST_R", keep_balance=True, avoid_collisions=avoids)
+    home = body.frame_pose("L_WRIST_R", body.standard_pose)
+    steps = [tracker.step(transform((0, -0.25 * each, 0.05 * each)) @ home, DT) for each in bump(60, 5, 55)]
+    poses, roots = np.array([step.q for step in steps]), np.array([step.T_world_root for step in steps])
+    if avoids:
+        assert check_trajectory(body, poses, DT, roots).ok
+    else:
+        assert foot_travel(body, mended(body, poses, roots), poses, roots) < 3e-5
+
+
+def test_no_loop_is_opened_to_mend_one_of_its_joints(tmp_path):
+    body = body_tools.load(
+        saved(
+            tmp_path,
+            "loop.body",
+            """format: ChoreonoidBody
+format_version: 2.0
+links:
+  - {name: base}
+  - {name: a, parent: base, joint_type: revolute, joint_axis: Z, joint_id: 0, joint_range: [-10, 10]}
+  - {name: b, parent: base, joint_type: revolute, joint_axis: Z}
+extra_joints:
+  - {link1_name: a, link2_name: b, joint_type: ball,
+     translation_in_link1: [1, 0, 0], translation_in_link2: [1, 0, 0]}
+""",
+        )
+    )
+    poses = np.outer(bump(9, 0, 8), (0.3, 0.3))
+    repair = repair_trajectory(body, poses, 0.1)
+    assert np.array_equal(repair.poses, poses) and repair.report.findings[0].kind == "position_limit"

@@ -89,7 +89,7 @@ class Criteria:
             raise InputError(f"a trajectory needs a Body, which body_tools.load makes, not {body!r}")
         if not isinstance(checker, CollisionChecker | None):
             raise InputError(f"checker must be a CollisionChecker or None, not {checker!r}")
-        if not isinstance(balance_margin, Real) or not math.isfinite(balance_margin):
+        if not _is_finite(balance_margin):
             raise InputError(f"balance_margin must be a number of metres, not {balance_margin!r}")
         self.body, self.balance_margin = body, balance_margin
         self.slip_tolerance = positive(slip_tolerance, "slip_tolerance")
@@ -185,7 +185,11 @@ def _velocity_limits(body: Body, max_velocity: float | Mapping[str, float] | Non
     return limits.T
 
 
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
 def positive(value: float, what: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+    if not _is_finite(value) or value <= 0:
         raise InputError(f"{what} must be a number above 0, not {value!r}")
     return float(value)

@@ -25,7 +25,7 @@ _MOST_SAMPLES = 32
 # A detour is sought in these directions, and with these widths in metres.
 _DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *np.array([*itertools.product((-1, 1), repeat=3)]) / 3**0.5])
 _WIDTHS = 0.02 * 1.6 ** np.arange(8)
-_MOST_DETOURS = 8
+_MOST_DETOURS, _RANKED_POSES = 8, 12
 
 
 class ClearanceConstraints:
@@ -49,7 +49,7 @@ class ClearanceConstraints:
     ) -> None:
         self._checker, self._clearance = checker, clearance
         self._stream = checker.stream(clearance + _WATCHED)
-        before = [
+        before: list[dict[tuple[str, ...], float]] = [
             {contact.pair: contact.distance for contact in self._stream.contacts(q, root)}
             for q, root in zip(motion.poses, motion.roots, strict=True)
         ]
@@ -120,16 +120,26 @@ class Detours:
         is_free: Mask,
     ) -> None:
         self._checker, self._changed, self._allowed, self._is_free = checker, changed, pairs, is_free
+        self._is_counted = np.array([pair not in pairs for pair in checker.pairs], dtype=np.bool_)
 
     def widen(self, change: Array) -> Array | None:
-        """Return the change with detours added, or None if none helps."""
-        touches, best = self._touches(change), None
+        """Return the change with detours added, or None unless they take out most of the contacts."""
+        touches = before = self._touches(change)
         for _ in range(_MOST_DETOURS):
             if not touches or (found := self._detour(change, touches)) is None:
                 break
             change, touches = found
-            best = change
-        return best
+        return change if len(touches) < len(before) / 4 else None
+
+    def _most_promising(self, changes: list[Array], span: slice) -> list[Array]:
+        """Rank changes by a few of their poses, which costs far less than following the whole way."""
+        frames = slice(span.start, span.stop, math.ceil((span.stop - span.start) / _RANKED_POSES))
+        counts = []
+        for change in changes:
+            poses, _, roots = self._changed(change).part(frames)
+            counts.append(self._checker.batch_colliding(poses, roots, threads=1)[:, self._is_counted].sum())
+        best = [change for change, count in zip(changes, counts, strict=True) if count == min(counts)]
+        return best[:1] if min(counts) else best
 
     def _touches(self, change: Array) -> list[tuple[float, Pair]]:
         poses, _, roots = self._changed(change)
@@ -149,7 +159,8 @@ class Detours:
         contact = next(each for each in self._checker.contacts(q, _WATCHED, root) if each.pair == pair)
         best = None
         for bumps in self._bumps(contact, q, root, span):
-            trials = [(change + bump, self._touches(change + bump)) for bump in bumps]
+            candidates = self._most_promising([change + bump for bump in bumps], span)
+            trials = [(each, self._touches(each)) for each in candidates]
             trial = min(trials, key=lambda each: len(each[1]))
             if len(trial[1]) < len(best[1] if best else touches):
                 best = trial

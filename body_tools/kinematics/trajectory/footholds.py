@@ -33,6 +33,10 @@ class Footholds(NamedTuple):
     slipped: Mask
     corrections: Array
 
+    def part(self, frames: slice) -> Footholds:
+        """Return a view of some of the frames."""
+        return Footholds(self.standing[frames], self.slipped[frames], self.corrections[frames])
+
 
 def find_footholds(
     feet: Feet, motion: Motion, footing: Footing, too_fast: Mask, tolerance: float
@@ -130,6 +134,5 @@ class FootConstraints:
     def _grips(self, T_world_links: Array) -> Array:
         """Return the points by which each foot is held, in the world, of shape (frames, feet, 3, 3)."""
         soles = self._feet.soles
-        turned = [_GRIP @ T_world_links[:, sole.link, :3, :3].swapaxes(1, 2) for sole in soles]
-        centers = [sole.center(T_world_links)[:, None] for sole in soles]
-        return np.stack(np.add(turned, centers), axis=1)
+        turned = _GRIP @ T_world_links[:, [sole.link for sole in soles], :3, :3].swapaxes(2, 3)
+        return turned + np.stack([sole.center(T_world_links) for sole in soles], axis=1)[:, :, None]

@@ -21,8 +21,8 @@ ROOT_COLUMNS = 6
 # Steps that are shorter than this share of the smoothing time count as that long, to keep the matrix sound.
 _SHORTEST_STEP = 0.01
 _MOST_NEWTON_STEPS = 20
-# Rows that hard penalties leave broken by this much are in conflict, and harder ones would only cost time.
-_CONFLICT = 1e-3
+# Rows that stay broken by this much as the penalties harden are in conflict, so more stages would not help.
+_CONFLICT = 5e-3
 
 
 class Rows(NamedTuple):
@@ -126,7 +126,7 @@ class LeastChange:
                 if np.abs(step).max() > longest:
                     return step.reshape(change.shape)
             before, broken = broken, np.abs(rows.violations(step)).max(initial=0)
-            if broken > max(0.9 * before, _CONFLICT) and weight > 1e6:
+            if broken > max(0.7 * before, _CONFLICT):
                 break
         return step.reshape(change.shape)
 

@@ -12,12 +12,13 @@ from body_tools.kinematics.trajectory.footing import runs
 from body_tools.kinematics.trajectory.motion import Motion
 from body_tools.kinematics.trajectory.report import KINDS, Stretch
 from body_tools.kinematics.trajectory.window import Fault, Settings, Window, fault_of
+from body_tools.model.floating import floating_parts
 
 _FEWEST_BLEND_FRAMES = 2
 # So many frames on each side of a window stay as they are, which joins its change smoothly to the rest.
 _PINNED = 2
 # For a fault of more frames than this, one pose is tried first, since a long window is slow to fail.
-_LONG_STRETCH = 60
+_LONG_STRETCH = 30
 
 
 class Mender:
@@ -83,7 +84,8 @@ class Mender:
             stop = max(int(times.searchsorted(times[last] + blend_time, "right")), last + 1 + fewest)
             # The trajectory keeps its first and its last pose, unless they are at fault.
             spans.append((max(start, min(first, 1)), min(stop, max(last + 1, len(times) - 1)), stretch))
-        frames, members = slice(0, 0), []
+        frames = slice(0, 0)
+        members: list[Stretch] = []
         for start, stop, stretch in sorted(spans):
             if members and start >= frames.stop + _PINNED:
                 yield frames, members
@@ -103,17 +105,20 @@ class Mender:
             self._progress(sum(each.last + 1 - each.first for each in stretches))
             return True
         self._failed.add((frames.start, frames.stop, faults))
+        needs_time = any(fault.kind == "velocity_limit" for fault in left)
         # Give up what stayed. If that is all or nothing, give up the hardest kind.
         if not left & faults or left >= faults:
             hardest = max((fault.kind for fault in faults), key=KINDS.index)
             left = {fault for fault in faults if fault.kind == hardest}
+        if self._widening > 1 and not needs_time:
+            self._hopeless |= {each for each in stretches if fault_of(each) in left}
         return self._mend_each([each for each in stretches if fault_of(each) not in left])
 
     def _attempt(self, frames: slice, pinned: int, faults: frozenset[Fault]) -> tuple[Motion, set[Fault]]:
         """Return these frames as changed, and the faults that they should not have."""
         whole = slice(max(frames.start - pinned, 0), frames.stop + pinned)
         inner = slice(frames.start - whole.start, frames.stop - whole.start)
-        footholds = self._footholds and Footholds(*(each[whole] for each in self._footholds))
+        footholds = self._footholds and self._footholds.part(whole)
         smoothing_time = self._widening * self._blend_time / 3
         window = Window(self._settings, self.motion.part(whole), inner, faults, footholds, smoothing_time)
         for root_moves in self._root_choices({fault.kind for fault in faults}):
@@ -124,8 +129,8 @@ class Mender:
 
     def _root_choices(self, kinds: set[str]) -> tuple[bool, ...]:
         """The root moves only where it has a part in the fault, or where nothing else helps."""
-        criteria = self._settings.criteria
-        if criteria.feet is None or criteria.body.root.joint_type == "fixed":
+        body, feet = self._settings.criteria.body, self._settings.criteria.feet
+        if feet is None or body.link(floating_parts(body).base).joint_type == "fixed":
             return (False,)
         if "balance" in kinds or ("foot_slip" in kinds and not self._root_was_still):
             return (True,)

@@ -25,6 +25,8 @@ _WILD_STEP = 2.0
 _MOST_SHRINKING_STEPS, _MOST_SETTLING_STEPS, _PATIENCE = 25, 10, 6
 # In metres: how well the feet are held, and how well the other constraints are kept, in a result.
 _HELD, _KEPT = 2e-5, 1e-3
+# So many linearised problems in a row with no solution end the search.
+_MOST_BLOCKED_STEPS = 3
 # Steps that are stuck farther than this from the constraints will not settle on them either.
 _NEARLY_KEPT = 0.02
 # A change smaller than this is noise of the solver, and the old value stays.
@@ -122,6 +124,7 @@ class Window:
         """Shrink the change while that pays, and then settle it on the constraints with the least steps."""
         good, reach, last_step = None, _LONGEST_STEP, np.zeros_like(change)
         shrinking, settling, worst = _MOST_SHRINKING_STEPS, _MOST_SETTLING_STEPS, []
+        blocked = 0
         while True:
             change = self._within_limits(change)
             motion = self._changed(change)
@@ -141,6 +144,9 @@ class Window:
             elif is_stuck or not settling:
                 break
             step = problem.step(change if shrinking else np.zeros_like(change), rows, _WILD_STEP)
+            is_blocked = np.abs(rows.violations(step.ravel())).max(initial=0) > _NEARLY_KEPT / 2
+            if (blocked := blocked + 1 if is_blocked else 0) == _MOST_BLOCKED_STEPS:
+                break
             if shrinking:
                 # Contacts that come and go make the steps swing to and fro.
                 reach = min(reach, np.abs(last_step).max()) / 2 if (step * last_step).sum() < 0 else reach
