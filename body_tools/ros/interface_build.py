@@ -117,6 +117,8 @@ def build_interfaces(
     settings = {
         "CMAKE_INSTALL_PREFIX": prefix,
         "CMAKE_INSTALL_RPATH": prefix / "lib",
+        # Humble installs one library by copying it, which would keep the build folder in its RPATH.
+        "CMAKE_BUILD_WITH_INSTALL_RPATH": "ON",
         "CMAKE_PROJECT_INCLUDE": interface_sources() / "cmake" / "wheel_paths.cmake",
         "CMAKE_C_FLAGS": "-O1",
         "CMAKE_CXX_FLAGS": "-O1",
