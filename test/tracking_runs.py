@@ -76,10 +76,11 @@ class Run:
         stances = zip(self.q[::every], self.roots[::every], strict=True)
         return np.array([balance.support(q, root, feet).margin for q, root in stances])
 
-    def reversals(self):
-        """The number of steps at which a joint that is moving turns back at once."""
+    def chatter(self):
+        """The number of steps at which a joint that is moving turns back for the third time in a row."""
         before, after = self.velocities[:-1], self.velocities[1:]
-        return int(((before * after < 0) & (np.minimum(abs(before), abs(after)) > 0.1)).any(axis=1).sum())
+        turns = (before * after < 0) & (np.minimum(abs(before), abs(after)) > 0.05)
+        return int((turns[:-2] & turns[1:-1] & turns[2:]).any(axis=1).sum())
 
     def assert_within_limits(self, speed=None, acceleration=np.inf):
         body, q = self.body, self.q

@@ -106,9 +106,10 @@ def test_a_cost_that_is_not_convex_is_refused(hessian):
     assert solve_qp(hessian, np.ones(2), -1, 1, np.empty((0, 2)), np.empty(0)) is None
 
 
-def test_resuming_after_the_bounds_change_gives_the_same_answer():
+@pytest.mark.parametrize("anew", [False, True])
+def test_starting_from_another_answer_gives_the_same_one(anew):
     random = np.random.default_rng(4)
     for _ in range(200):
         parts, _ = problem(random)
         earlier = parts[5] + 0.3 * random.normal(size=len(parts[5]))
-        assert solve_qp(*parts, earlier_bounds=earlier) == pytest.approx(reference(*parts), abs=1e-6)
+        assert solve_qp(*parts, earlier, anew) == pytest.approx(reference(*parts), abs=1e-6)

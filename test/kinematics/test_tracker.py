@@ -85,7 +85,7 @@ def test_an_arm_stretches_toward_a_far_target_without_chatter_and_comes_back(dis
     run, near = Run(tracker), home(tracker)[0, :3, 3]
     step = run.hold((0, distance, 0), 4)
     assert run.poses_of("tip")[-1, :3, 3] == pytest.approx(Y, abs=2e-3)
-    assert np.abs(run.velocities[-50:]).max() < 0.02 and run.reversals() <= 1
+    assert np.abs(run.velocities[-50:]).max() < 0.02 and run.chatter() == 0
     assert step.limited_by == (("reach: tip",) if distance > 1.01 else ())
     assert run.hold(near, 4).position_error < 1e-4
     run.assert_within_limits(2 * np.pi, acceleration or np.inf)
@@ -107,7 +107,7 @@ def test_a_hand_aimed_into_the_chest_slides_along_it_and_comes_back():
     run.hold(chest + 0.06 * Z, 2)
     assert run.poses_of(HANDS[0])[-1, 2, 3] > before + 0.02
     assert run.hold(start, 4).q == pytest.approx(MANNEQUIN.standard_pose, abs=0.01)
-    assert run.reversals() <= 2
+    assert run.chatter() == 0
     run.assert_clear(CollisionChecker(MANNEQUIN))
 
 
@@ -124,7 +124,7 @@ def test_only_the_joints_that_serve_move():
 
 
 def test_with_no_base_the_root_floats():
-    tracker = Tracker(MANNEQUIN, "WAIST", avoid_collisions=False)
+    tracker = Tracker(MANNEQUIN, "WAIST", keep_balance=False)
     tracker.set_bases([])
     goal = pose((1, 2, 1), (0.3, 0, 2))
     assert Run(tracker).hold(goal, 4).T_world_root == pytest.approx(goal, abs=1e-6)
@@ -141,7 +141,12 @@ def test_every_form_of_a_target_gives_the_same_motion():
     ]
     assert np.ptp(one, axis=0).max() < 1e-9
     assert humanoid().step([None, sevens[1]], DT).position_errors[0] == 0
-    assert pickle.loads(pickle.dumps(steps[0])).limited_by[0].kind == steps[0].limited_by[0].kind
+
+
+def test_a_step_can_be_pickled():
+    step = Tracker(ARM, "tip", position_only=True, max_velocity=0.1).step((0, 1, 0), DT)
+    limiter = pickle.loads(pickle.dumps(step)).limited_by[0]
+    assert (limiter, limiter.kind, limiter.names) == ("velocity_limit: j0", "velocity_limit", ("j0",))
 
 
 GOOD = np.array([np.eye(4)] * 2)
@@ -248,5 +253,5 @@ def test_teleoperation(model, hands, acceleration, tmp_path):
     assert run.q[-1] == pytest.approx(body.standard_pose, abs=0.01)
     assert not checker.batch_collides(run.q, run.roots, threads=1).any()
     assert min(step.support_margin for step in run.steps) >= 0.02 and run.margins().min() > 0.019
-    assert run.reversals() < 30
+    assert run.chatter() <= 2
     run.assert_within_limits(3, acceleration or np.inf)

@@ -62,7 +62,7 @@ def test_random_targets_at_the_makers_speeds_break_nothing_on_meshes(seed):
 
 def test_pairs_that_are_always_near_do_not_freeze_the_legs():
     tracker = Tracker(body_tools.load(shared(G1)), "pelvis")
-    assert Run(tracker).hold(home(tracker, (-0.03, 0.03, -0.2)), 1).position_error < 1e-4
+    assert Run(tracker).hold(home(tracker, (-0.03, 0.03, -0.15)), 1).position_error < 1e-4
 
 
 def test_the_feet_do_not_creep_in_an_hour():

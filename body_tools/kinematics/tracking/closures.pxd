@@ -31,6 +31,7 @@ ctypedef struct Closures:
     double* gaps  # as the step begins
     double* aims  # where it should leave them
     double* reached  # at the step that is on trial
+    double* curvature  # what the linear rows missed in the last step, and so will likely miss in this one
 
 
 cdef inline int load_closures(Closures* closures, object plan, list owners) except -1:
@@ -40,9 +41,10 @@ cdef inline int load_closures(Closures* closures, object plan, list owners) exce
     closures.row_count = 6 * (closures.base_count + closures.loop_count)
     closures.bases = <Base*>allocate(owners, closures.base_count + 1, sizeof(Base))
     closures.loops = <Loop*>allocate(owners, closures.loop_count + 1, sizeof(Loop))
-    closures.gaps = <double*>allocate(owners, 3 * closures.row_count + 1, sizeof(double))
+    closures.gaps = <double*>allocate(owners, 4 * closures.row_count + 1, sizeof(double))
     closures.aims = closures.gaps + closures.row_count
     closures.reached = closures.aims + closures.row_count
+    closures.curvature = closures.reached + closures.row_count
     for i in range(closures.base_count):
         base = &closures.bases[i]
         base.link, T_world_link, pivot = plan.other_bases[i]
@@ -117,7 +119,7 @@ cdef inline void aim_gaps(Closures* closures, double most_change, double* bounds
         kept = max(1 - most_change / widest, 0.0) if widest > closed_within() else 0
         for row in range(first, first + 6):
             closures.aims[row] = kept * closures.gaps[row]
-            bounds[row] = closures.aims[row] - closures.gaps[row] if most_change else 0
+            bounds[row] = closures.aims[row] - closures.gaps[row] - closures.curvature[row] if most_change else 0
 
 
 cdef inline bint correct_gaps(Closures* closures, const Posture* trial, double* bounds) noexcept nogil:
@@ -130,3 +132,12 @@ cdef inline bint correct_gaps(Closures* closures, const Posture* trial, double* 
     for row in range(closures.row_count if is_open else 0):
         bounds[row] -= closures.reached[row] - closures.aims[row]
     return is_open
+
+
+cdef inline void note_curvature(Closures* closures, const double* rows, const double* step, int size) noexcept nogil:
+    """`step` is the one that was accepted, or NULL."""
+    cdef int row
+    for row in range(closures.row_count):
+        closures.curvature[row] = 0
+        if step:
+            closures.curvature[row] = closures.reached[row] - closures.gaps[row] - inner(rows + row * size, step, size)

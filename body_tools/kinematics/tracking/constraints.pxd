@@ -37,6 +37,7 @@ cdef class Constraints:
     cdef const Edge* edges
     cdef int edge_count
     cdef double balance_margin
+    cdef double center_travel  # of the centre of mass, in the last step
     cdef ContactGuard guard
     cdef int searches  # of the guard, in this step
     cdef ContactGuard scout  # watches the posture ahead, where acceleration is limited
@@ -52,11 +53,12 @@ cdef class Constraints:
     cdef int linearise(self) except -1
     cdef void set_bounds(self, Level level, double radius, bint may_recover) noexcept
     cdef Outcome judge(self, const Posture* trial) except *
-    cdef void settle(self, bint has_moved) noexcept
+    cdef void settle(self, const Posture* before) noexcept
     cdef double support_margin(self) noexcept
     cdef list active_limiters(self)
     cdef object limiter(self, Kind kind, int index)
 
+    cdef void linearise_balance(self) noexcept
     cdef void look_ahead(self) noexcept
     cdef void project_twists(self, Vector direction) noexcept
     cdef double differentiate_witness(self, const Witness* witness, const Posture* posture) noexcept

@@ -6,9 +6,9 @@ from libc.string cimport memset
 
 from body_tools._native.arguments cimport matrix_of
 from body_tools._native.arrays cimport allocate, doubles_of
-from body_tools._native.vector cimport dot
+from body_tools._native.vector cimport distance, dot
 from body_tools.kinematics.tracking.closures cimport (
-    aim_gaps, correct_gaps, differentiate_gaps, find_gaps, load_closures,
+    aim_gaps, correct_gaps, differentiate_gaps, find_gaps, load_closures, note_curvature,
 )
 from body_tools.kinematics.tracking.guard cimport CLEAR, MOST_WITNESSES, PASSED_THROUGH, Gap, Verdict
 from body_tools.kinematics.tracking.margins cimport (
@@ -46,9 +46,9 @@ cdef class Constraints:
         self.balance_margin = plan.balance_margin
         load_closures(&self.closures, plan, self.owners)
         rows = self.closures.row_count + n + self.edge_count + plan.limit_rows + 2 * MOST_WITNESSES
-        self.program = QuadraticProgram(n, rows + ROOM_FOR_CUTS)
+        self.program = QuadraticProgram(n, rows + ROOM_FOR_CUTS, self.closures.row_count)
         # Equalities that repeat others are left to the trial, which sees their true gaps.
-        self.program.equality_count, self.program.equality_tolerance = self.closures.row_count, INFINITY
+        self.program.equality_tolerance = INFINITY
         self.margins = <Margin*>allocate(self.owners, self.program.capacity, sizeof(Margin))
         self.intervals = <Interval*>allocate(self.owners, n + 1, sizeof(Interval))
         self.twists = <Twist*>allocate(self.owners, n + 1, sizeof(Twist))
@@ -84,12 +84,7 @@ cdef class Constraints:
                 # It aims a little inside, so that it arrives.
                 room -= min(5e-3, (variable.upper - variable.lower) / 2)
                 add_margin(program, self.margins, POSITION_LIMIT, i, room, RETURNING_SPEED)
-        if self.edge_count:
-            find_center_twists(self.mechanism, self.now, self.twists)
-        for i in range(self.edge_count):
-            self.project_twists(self.edges[i].inward)
-            room = room_within(&self.edges[i], self.now) - BUFFER
-            add_margin(program, self.margins, BALANCE, 0, room, SHIFTING_SPEED)
+        self.linearise_balance()
         if self.limits is not None:
             self.limit_values, jacobian = self.evaluate_limits(self.now, None)
             for i in range(len(self.limit_values)):
@@ -105,6 +100,20 @@ cdef class Constraints:
             self.look_ahead()
         self.linearised_count = program.row_count
         return 0
+
+    cdef void linearise_balance(self) noexcept:
+        """Add the edges that a step might come near. The trial catches one that is wrongly left out."""
+        cdef double room, reach = (3 * self.center_travel + 0.001) / self.pace.approach
+        cdef bint has_twists = False
+        cdef int i
+        for i in range(self.edge_count):
+            room = room_within(&self.edges[i], self.now) - BUFFER
+            if room < reach:
+                if not has_twists:
+                    find_center_twists(self.mechanism, self.now, self.twists)
+                has_twists = True
+                self.project_twists(self.edges[i].inward)
+                add_margin(self.program, self.margins, BALANCE, 0, room, SHIFTING_SPEED)
 
     cdef void look_ahead(self) noexcept:
         """Keep the clearance also a little beyond where a stop from here would end.
@@ -206,7 +215,7 @@ cdef class Constraints:
         cdef Outcome outcome = ACCEPTED
         cdef Verdict verdict
         cdef Witness witness
-        cdef double aim, room, horizon = max(2.0, 0.7 * self.pace.stop_time / self.pace.dt)
+        cdef double aim, room, horizon = max(0.8 / self.pace.approach, 2.0)
         cdef bint in_range
         cdef int i
         if self.searches == MOST_SEARCHES:
@@ -229,8 +238,11 @@ cdef class Constraints:
             outcome = AMENDED
         return outcome if in_range else REJECTED
 
-    cdef void settle(self, bint has_moved) noexcept:
-        """End a step. If it has moved, the present posture is now the trial that was accepted."""
+    cdef void settle(self, const Posture* before) noexcept:
+        """End a step that led from `before` to the present posture. The two are one if no trial passed."""
+        cdef bint has_moved = before != self.now
+        self.center_travel = distance(before.center_of_mass, self.now.center_of_mass)
+        note_curvature(&self.closures, self.program.rows, self.program.x if has_moved else NULL, self.program.size)
         if self.guard is None or not self.searches:
             return
         if not has_moved:

@@ -33,6 +33,7 @@ ctypedef struct Target:
     double error[6]  # from the frame to the goal, as the step begins
     double wanted[6]  # of this step
     double shortfalls[2]  # how much of what it wanted the last step missed, in position and in rotation
+    double misses[2]  # the same, fading over some steps
 
 
 ctypedef struct Objective:
@@ -133,7 +134,7 @@ cdef inline void add_target(
     if is_anisotropic:
         turn = rotate_back(goal, rotation_vector_between(&pose, goal))
     for i in range(n):
-        angular = rotate_back(goal, twists[i].angular)
+        angular = rotate_back(goal, twists[i].angular) if target.weights[3] or is_anisotropic else turn
         store_vector(twists[i].linear, values)
         store_vector(so3_inverse_jacobian(turn, angular) if is_anisotropic else angular, values + 3)
         store_column(values, objective.rows + i, n)
@@ -154,7 +155,7 @@ cdef inline void damp_against_miss(Objective* objective, const Target* target, i
         weights = target.weights + 3 * part
         wanted = length(vector_at(target.wanted + 3 * part))
         # A long way is not linear, whatever the last step achieved.
-        pulls[part] = target.shortfalls[part] if target.was_active else wanted
+        pulls[part] = target.misses[part] if target.was_active else wanted
         pulls[part] = max(pulls[part], wanted - (0.05 if part else 0.01))
         pulls[part] *= square(max(weights[0], weights[1], weights[2]))
     if pulls[0] == pulls[1] == 0:
@@ -205,11 +206,13 @@ cdef inline void add_rest_pose(
         farthest, most = max(farthest, fabs(ways[i])), max(most, objective.damping[i])
     # It closes its gap in a quarter of a second, by no more than 2 rad/s or 0.05 rad a step.
     cdef double share = min(4 * pace.dt, 0.5 * pace.gain, min(2 * pace.dt, 0.05) / farthest)
+    # Where the targets leave the motion free, it changes smoothly.
+    cdef double inertia = 0.04 / (0.04 + pace.dt)
     for i in range(mechanism.size):
         # A missed target pulls on the other joints too, through the bases and the balance.
         damping = max(objective.damping[i], objective.shares[i] * most) * (1 + objective.caution[i])
         program.hessian[i * mechanism.size + i] += weight + damping
-        program.linear[i] += weight * share * ways[i]
+        program.linear[i] += weight * (share * ways[i] + inertia * (pace.coasting[i] - share * ways[i]))
         # A straight limb has no slope toward a target on its own line. This nudge grows only there.
         variable = &mechanism.variables[i]
         middle = (variable.lower + variable.upper) / 2 - value_of(mechanism, posture, i)
@@ -236,6 +239,7 @@ cdef inline void review(
     cdef double error[6]
     cdef double missed[6]
     cdef double velocity[6]
+    cdef double shortfall, fading
     cdef int axis, part
     find_error(target, &pose, goal, error)
     if pace.gain < 1:
@@ -245,9 +249,11 @@ cdef inline void review(
         missed[axis] = target.wanted[axis] - (target.error[axis] - error[axis])
     for part in range(2):
         sizes[part] = length(vector_at(error + 3 * part))
-        target.shortfalls[part] = max(
-            length(vector_at(missed + 3 * part)) - 0.1 * length(vector_at(target.wanted + 3 * part)), 0.0
-        )
+        shortfall = length(vector_at(missed + 3 * part)) - 0.1 * length(vector_at(target.wanted + 3 * part))
+        target.shortfalls[part] = max(shortfall, 0.0)
+        # Damping that went on and off would change how the joints share the motion, step by step.
+        fading = target.misses[part] * 0.03 / (0.03 + pace.dt) if target.was_active else 0
+        target.misses[part] = max(shortfall, fading if fading > 1e-12 else 0)
     target.last_goal = goal[0]
 
 

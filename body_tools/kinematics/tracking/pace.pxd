@@ -34,8 +34,8 @@ ctypedef struct Variable:
 ctypedef struct Pace:
     double dt
     double stop_time
-    double gain  # the share of a gap that this step may close
-    double approach  # the same for a gap that is curved, and known only to first order
+    double gain  # the share of a target's error that this step may close
+    double approach  # the same for the gap to a limit
     double* coasting  # the step that keeps the present velocity
     double* braking  # the step that slows down
 
@@ -57,7 +57,8 @@ cdef inline void set_pace(
         # A fifth of the acceleration is left for following a curved path.
         pace.stop_time = max(pace.stop_time, fabs(velocity[i]) / (0.8 * variables[i].acceleration))
     pace.gain = dt / (dt + 0.7 * (pace.stop_time + dt)) if is_limited else 1
-    pace.approach = min(pace.gain, 0.5)
+    # A limit is met within about 40 ms, and not at once. Half leaves room for a gap's curvature.
+    pace.approach = min(pace.gain, dt / 0.04, 0.5)
     for i in range(size):
         pace.coasting[i] = velocity[i] * dt
         pace.braking[i] = pace.coasting[i] * (1 - dt / pace.stop_time) if pace.stop_time > dt else 0
@@ -88,7 +89,7 @@ cdef inline Interval allowed_step(
     cdef Interval interval
     interval.low, interval.high = variable.slowest * dt, variable.fastest * dt
     interval.kinds[0] = interval.kinds[1] = VELOCITY_LIMIT
-    narrow(&interval, pace.gain * below, pace.gain * above, POSITION_LIMIT)
+    narrow(&interval, pace.approach * below, pace.approach * above, POSITION_LIMIT)
     if must_brake:
         if pace.stop_time > dt:
             most = 0.8 * variable.acceleration * (pace.stop_time - dt) * dt

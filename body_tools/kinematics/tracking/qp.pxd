@@ -1,5 +1,7 @@
 cimport cython
 
+from body_tools._native.double2 cimport Double2, double2_all, double2_at, double2_sum, store_double2
+
 
 cdef enum Ending:
     SOLVED
@@ -58,23 +60,22 @@ cdef class QuadraticProgram:
     cdef bint enforce(self, int constraint) noexcept nogil
 
 
-cdef inline double inner(const double* a, const double* b, int count) noexcept nogil:
-    """Four sums side by side let the CPU overlap the additions."""
-    cdef double s0 = 0, s1 = 0, s2 = 0, s3 = 0
+cdef inline double inner(const double* a, const double* b, Py_ssize_t count) noexcept nogil:
+    cdef Double2 even = double2_all(0), odd = even
     cdef Py_ssize_t i = 0
     while i + 4 <= count:
-        s0 += a[i] * b[i]
-        s1 += a[i + 1] * b[i + 1]
-        s2 += a[i + 2] * b[i + 2]
-        s3 += a[i + 3] * b[i + 3]
+        even = even + double2_at(a + i) * double2_at(b + i)
+        odd = odd + double2_at(a + i + 2) * double2_at(b + i + 2)
         i += 4
-    while i < count:
-        s0 += a[i] * b[i]
-        i += 1
-    return (s0 + s2) + (s1 + s3)
+    if count & 2:
+        even = even + double2_at(a + i) * double2_at(b + i)
+    return double2_sum(even + odd) + (a[count - 1] * b[count - 1] if count & 1 else 0)
 
 
-cdef inline void add_scaled(double* target, const double* a, double factor, int count) noexcept nogil:
+cdef inline void add_scaled(double* target, const double* a, double factor, Py_ssize_t count) noexcept nogil:
+    cdef Double2 factors = double2_all(factor)
     cdef Py_ssize_t i
-    for i in range(count):
-        target[i] += factor * a[i]
+    for i in range(0, count - 1, 2):
+        store_double2(double2_at(target + i) + factors * double2_at(a + i), target + i)
+    if count & 1:
+        target[count - 1] += factor * a[count - 1]

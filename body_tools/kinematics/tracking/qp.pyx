@@ -21,20 +21,21 @@ cdef double DEPENDENT = 1e-9
 
 @cython.final
 cdef class QuadraticProgram:
-    def __cinit__(self, int size, int capacity):
+    def __cinit__(self, int size, int capacity, int equality_count):
         cdef int room = size + 1
+        self.equality_count = equality_count
         self.size, self.capacity, self.owners, self.equality_tolerance = size, capacity, [], 1e-9
         cdef double* vectors = <double*>allocate(self.owners, 9 * room, sizeof(double))
         self.linear, self.lower, self.upper = vectors, vectors + room, vectors + 2 * room
         self.x, self.multipliers, self.center = vectors + 3 * room, vectors + 4 * room, vectors + 5 * room
         self.point, self.normal, self.rates = vectors + 6 * room, vectors + 7 * room, vectors + 8 * room
+        self.active = <int*>allocate(self.owners, 2 * room, sizeof(int))
+        self.factor = <double*>allocate(self.owners, (room + equality_count) * room, sizeof(double))
         room *= room
-        cdef double* squares = <double*>allocate(self.owners, 4 * room, sizeof(double))
-        self.hessian, self.factor = squares, squares + room
-        self.basis, self.triangle = squares + 2 * room, squares + 3 * room
+        self.hessian = <double*>allocate(self.owners, 3 * room, sizeof(double))
+        self.basis, self.triangle = self.hessian + room, self.hessian + 2 * room
         self.rows = <double*>allocate(self.owners, capacity * size + 1, sizeof(double))
         self.bounds = <double*>allocate(self.owners, capacity + 1, sizeof(double))
-        self.active = <int*>allocate(self.owners, size + 1, sizeof(int))
         self.is_active = <char*>allocate(self.owners, 2 * size + capacity + 1, 1)
 
     cdef void clear_cost(self) noexcept nogil:
@@ -50,18 +51,27 @@ cdef class QuadraticProgram:
                 self.linear[i] += weight * row[i] * goal
 
     cdef Ending solve(self) noexcept nogil:
-        cdef int constraint
+        """Solve, starting on the variables' bounds that the last answer lay on. Those must be finite."""
+        cdef int n = self.size, place, count = 0
+        cdef int* earlier = self.active + n + 1
         cdef double length
+        for place in range(self.active_count):
+            earlier[count] = self.active[place]
+            count += earlier[count] < 2 * n
         self.active_count = 0
-        memset(self.is_active, 0, 2 * self.size + self.capacity)
+        memset(self.is_active, 0, 2 * n + self.capacity)
         if not self.factorise():
             return NOT_CONVEX
-        memcpy(self.center, self.linear, self.size * sizeof(double))
-        self.substitute_forward(self.center, 0)
-        for constraint in range(2 * self.size, 2 * self.size + self.equality_count):
-            length = self.orthogonalise(self.load_normal(constraint))
+        memcpy(self.center, self.factor + n * n, n * sizeof(double))
+        for place in range(self.equality_count):
+            memcpy(self.normal, self.factor + (n + 1 + place) * n, n * sizeof(double))
+            length = self.orthogonalise(inner(self.normal, self.normal, n))
             if length:
-                self.activate(constraint, length, 0)
+                self.activate(2 * n + place, length, 0)
+        for place in range(count):
+            length = self.orthogonalise(self.load_normal(earlier[place]))
+            if length:
+                self.activate(earlier[place], length, 0)
         return self.resume()
 
     cdef Ending resume(self) noexcept nogil:
@@ -99,19 +109,28 @@ cdef class QuadraticProgram:
         return SOLVED if inner(self.x, self.x, n) < INFINITY else NOT_CONVEX
 
     cdef bint factorise(self) noexcept nogil:
-        cdef int n = self.size, i, j
-        cdef double* row
-        cdef double* above
+        """Find L. The linear term and the equalities ride along as further rows, and come out divided by it."""
+        cdef int n = self.size, count = n + 1 + self.equality_count, i, j
+        cdef double* factor = self.factor
+        cdef double* column
         cdef double pivot
-        for i in range(n):
-            row = self.factor + i * n
-            for j in range(i):
-                above = self.factor + j * n
-                row[j] = (self.hessian[i * n + j] - inner(row, above, j)) * above[j]
-            pivot = self.hessian[i * n + i] - inner(row, row, i)
+        memcpy(factor, self.hessian, n * n * sizeof(double))
+        memcpy(factor + n * n, self.linear, n * sizeof(double))
+        memcpy(factor + n * n + n, self.rows, self.equality_count * n * sizeof(double))
+        # Column by column, the rows do not wait for each other.
+        for j in range(n):
+            column = factor + j * n
+            pivot = column[j] - inner(column, column, j)
             if not 0 < pivot < INFINITY:
                 return False
-            row[i] = 1 / sqrt(pivot)
+            column[j] = pivot = 1 / sqrt(pivot)
+            i = j + 1
+            while i + 4 <= count:
+                eliminate_four(factor + i * n, n, column, j, pivot)
+                i += 4
+            while i < count:
+                factor[i * n + j] = (factor[i * n + j] - inner(factor + i * n, column, j)) * pivot
+                i += 1
         return True
 
     cdef void substitute_forward(self, double* values, int first) noexcept nogil:
@@ -249,6 +268,25 @@ cdef inline bint is_equality(QuadraticProgram program, int constraint) noexcept 
     return 2 * program.size <= constraint < 2 * program.size + program.equality_count
 
 
+cdef inline void eliminate_four(
+    double* rows, Py_ssize_t width, const double* pivot_row, Py_ssize_t column, double scale
+) noexcept nogil:
+    """Finish one column of the factor in four rows, which share the loads of the pivot's row."""
+    cdef Double2 sums[4]
+    cdef Double2 pivots
+    cdef double rest
+    cdef Py_ssize_t row, k = 0
+    sums[0] = sums[1] = sums[2] = sums[3] = double2_all(0)
+    while k + 2 <= column:
+        pivots = double2_at(pivot_row + k)
+        for row in range(4):
+            sums[row] = sums[row] + pivots * double2_at(rows + row * width + k)
+        k += 2
+    for row in range(4):
+        rest = rows[row * width + k] * pivot_row[k] if k < column else 0
+        rows[row * width + column] = (rows[row * width + column] - rest - double2_sum(sums[row])) * scale
+
+
 cdef inline void rotate_pair(double* a, double* b, double cosine, double sine) noexcept nogil:
     a[0], b[0] = cosine * a[0] + sine * b[0], cosine * b[0] - sine * a[0]
 
@@ -259,10 +297,10 @@ cdef int fill(double* target, values, tuple shape) except -1:
     return 0
 
 
-def solve_qp(hessian, linear, lower, upper, rows, bounds, int equality_count=0, earlier_bounds=None):
+def solve_qp(hessian, linear, lower, upper, rows, bounds, int equality_count=0, earlier_bounds=None, bint anew=False):
     cdef int size = len(linear), count = len(bounds)
-    cdef QuadraticProgram program = QuadraticProgram(size, count)
-    program.row_count, program.equality_count = count, min(max(equality_count, 0), count)
+    cdef QuadraticProgram program = QuadraticProgram(size, count, min(max(equality_count, 0), count))
+    program.row_count = count
     fill(program.hessian, hessian, (size, size))
     fill(program.linear, linear, (size,))
     fill(program.lower, lower, (size,))
@@ -272,5 +310,5 @@ def solve_qp(hessian, linear, lower, upper, rows, bounds, int equality_count=0, 
     cdef Ending ending = program.solve()
     if earlier_bounds is not None and ending != NOT_CONVEX:
         fill(program.bounds, bounds, (count,))
-        ending = program.resume()
+        ending = program.solve() if anew else program.resume()
     return np.array([program.x[i] for i in range(size)]) if ending == SOLVED else None

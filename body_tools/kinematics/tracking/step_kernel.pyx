@@ -107,7 +107,7 @@ cdef class StepKernel:
                 level = BRAKE if attempt >= 4 else HOLD if attempt >= 1 and level == RECOVER else level
         self.radius = max(radius, 1e-4)
         memset(self.velocity, 0, n * sizeof(double))
-        self.constraints.settle(False)
+        self.constraints.settle(&self.now)
         return self.report(request, self.constraints.active_limiters())
 
     cdef int set_cost(self, Request request, bint is_braking, list tasks) except -1:
@@ -162,7 +162,7 @@ cdef class StepKernel:
             variable = &self.mechanism.variables[i]
             self.velocity[i] = clamp(self.program.x[i] / self.pace.dt, variable.slowest, variable.fastest)
         self.now, self.trial = self.trial, self.now
-        self.constraints.settle(True)
+        self.constraints.settle(&self.trial)
 
     cdef object report(self, Request request, list limited_by):
         cdef Py_ssize_t three = 3, count = self.objective.target_count - 1
