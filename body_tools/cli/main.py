@@ -20,6 +20,7 @@ COMMANDS = {
     "fk": "print the poses of links and frames",
     "jacobian": "print the Jacobian of a frame or of the centre of mass",
     "ik": "solve inverse kinematics",
+    "track": "follow moving targets in balance, within limits and clear of collisions",
     "pairs": "list the link pairs that are checked for collision",
     "collide": "check a pose for collisions",
     "trajectory": "check a trajectory in a CSV file, or repair it",
@@ -46,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         SystemExit: The words cannot be parsed (status 2), or `--help` was asked for (status 0).
     """
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="body-tools", description="Choreonoid body models for ROS 2.")
+    parser = argparse.ArgumentParser(prog="body-tools", description="From a model file to a moving robot.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

@@ -19,7 +19,7 @@ from body_tools.model.body import Body
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a Body, VRML, URDF, xacro or sidecar file")
+    parser.add_argument("model", metavar="MODEL", help="a Body, VRML, URDF, xacro, MJCF or sidecar file")
     add_xacro(parser)
 
 

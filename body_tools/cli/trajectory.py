@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from body_tools.cli.checker_options import add_checker, chosen_checker
 from body_tools.cli.options import add_pose, chosen_pose, print_json
 from body_tools.cli.poses import add_root, roots_of
+from body_tools.cli.progress import progress_bar
 from body_tools.errors import InputError
 from body_tools.files import write_atomically
 from body_tools.geometry.transforms import Array
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         "balance_margin": arguments.balance_margin,
         "slip_tolerance": arguments.slip_tolerance,
     }
-    with _progress("checking", len(table.poses), "pose") as bar:
+    with progress_bar("checking", len(table.poses), "pose") as bar:
         first = report = check_trajectory(
             *trajectory, **options, measure_clearance=bool(plot), progress=bar.update
         )
@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     result["warnings"] = [*checker.warnings, *table.warnings, *notes]
     if arguments.repair:
         repair_options = options | {"blend_time": arguments.blend_time, "clearance": arguments.clearance}
-        with _progress("repairing", len(report.findings), "finding") as bar:
+        with progress_bar("repairing", len(report.findings), "finding") as bar:
             repair = repair_trajectory(*trajectory, **repair_options, progress=bar.update)
         table.save_as(arguments.output, repair.poses, repair.T_world_root)
         report, (change, summary) = repair.report, _describe_change(body, table, repair, arguments.output)
@@ -118,11 +118,6 @@ def _times(table: TrajectoryFile, arguments: argparse.Namespace) -> Array | floa
         raise InputError(f"'{arguments.file}' has no column 'time': give the time step with --dt SECONDS")
     table.check_times()
     return table.times
-
-
-def _progress(job: str, total: int, unit: str) -> tqdm[Any]:
-    """A bar on standard error, which appears once the job has taken half a second."""
-    return tqdm(total=total, unit=unit, desc=job, leave=False, delay=0.5, miniters=0)
 
 
 def _warn(warnings: list[str]) -> None:

@@ -6,7 +6,7 @@ import csv
 import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -60,6 +60,36 @@ def read_trajectory(
         InputError: The file cannot be read or understood. The message names the line and the cause.
     """
     return TrajectoryFile(os.fspath(path), read_text(path), body, degrees, base)
+
+
+def write_trajectory(
+    path: str | os.PathLike[str],
+    body: Body,
+    poses: ArrayLike,
+    dt: ArrayLike,
+    T_world_root: ArrayLike | None = None,
+) -> None:
+    """Write a CSV file that `read_trajectory` reads: the time, the root and every joint, in SI units.
+
+    If that fails, an earlier file is left as it was.
+
+    Args:
+        path: The file to write.
+        body: The robot.
+        poses: N poses, of shape (N, joints).
+        dt: The seconds from pose to pose, or the N times.
+        T_world_root: One root pose or N. By default the root is where the model puts it.
+
+    Raises:
+        InputError: An argument is invalid, or a joint has the name of the time's or the root's column.
+        BodyToolsError: The file cannot be written.
+    """
+    motion = checked_motion(body, poses, dt, T_world_root)
+    leading = (TIME, *ROOT_POSITION, *ROOT_QUATERNION)
+    if taken := [name for name in leading if name in body.joint_names]:
+        raise InputError(f"joint '{taken[0]}' has the name of another column of a trajectory's file")
+    values = np.column_stack([motion.times, *_by_meaning(motion.poses, motion.roots, False).values()])
+    _write_rows(path, [[*leading, *map(_as_text, body.joint_names)], *values.tolist()], ",")
 
 
 class TrajectoryFile:
@@ -144,17 +174,14 @@ class TrajectoryFile:
             ):
                 name = meaning if isinstance(meaning, str) else self._body.joint_names[meaning]
                 columns[len(header)] = self._vocabulary.column(name) or Column(meaning)
-                # The quote keeps a spreadsheet from running a name as a formula.
-                header.append(f"'{name}" if name.startswith(("=", "+", "-", "@")) else name)
+                header.append(_as_text(name))
                 changed[meaning] = np.ones(len(new.poses), dtype=np.bool_)
         rows = [(cells + [""] * len(header))[: len(header)] for _, cells in self._pose_rows()]
         mark = "," if "," in self._decimal_lines else "."
         for place, (meaning, scale) in columns.items():
             for frame in np.flatnonzero(changed.get(meaning, ())).tolist():
                 rows[frame][place] = repr(float(after[meaning][frame] / scale)).replace(".", mark)
-        output = io.StringIO()
-        csv.writer(output, delimiter=self._delimiter, lineterminator="\n").writerows([header, *rows])
-        write_atomically(path, output.getvalue())
+        _write_rows(path, [header, *rows], self._delimiter)
 
     def _error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self._name}:{line}: {cause}")
@@ -277,6 +304,17 @@ class TrajectoryFile:
         if position is not None:
             roots[:, :3, 3] = position
         return roots
+
+
+def _write_rows(path: str | os.PathLike[str], rows: Iterable[Iterable[str | float]], delimiter: str) -> None:
+    output = io.StringIO()
+    csv.writer(output, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    write_atomically(path, output.getvalue())
+
+
+def _as_text(name: str) -> str:
+    """Return the name with a quote before it, if a spreadsheet would run it as a formula."""
+    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
 
 
 def _number(cell: str) -> float:
