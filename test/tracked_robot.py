@@ -8,9 +8,10 @@ import numpy as np
 from body_tools_msgs.msg import TrackerStatus
 from geometry_msgs.msg import PoseStamped
 from lagging_driver import READERS
-from ros_network import LATCHED, QUERY, matrix, named, positions_of, stamped_pose
+from ros_network import LATCHED, QUERY, matrix, named, nanoseconds_of, positions_of, stamped_pose
 from sensor_msgs.msg import JointState
 from shared_models import PROJECT
+from small_models import saved
 from std_srvs.srv import SetBool
 
 import body_tools
@@ -28,6 +29,22 @@ def shifted(T, *offset):
     T = np.array(T)
     T[:3, 3] += offset
     return T
+
+
+def saved_dog(folder):
+    """A quadruped with two joints in each leg."""
+
+    def part(name, parent, xyz):
+        ends = f'<parent link="{parent}"/><child link="{name}"/><origin xyz="{xyz}"/>'
+        return (
+            f'<link name="{name}"/><joint name="{name}" type="continuous">{ends}<axis xyz="0 1 0"/></joint>'
+        )
+
+    hips = {"fl": "0.2 0.1 0", "fr": "0.2 -0.1 0", "hl": "-0.2 0.1 0", "hr": "-0.2 -0.1 0"}
+    legs = (part(leg, "trunk", xyz) + part(f"{leg}_calf", leg, "-0.1 0 -0.2") for leg, xyz in hips.items())
+    saved(folder, "dog.urdf", f'<robot name="dog"><link name="trunk"/>{"".join(legs)}</robot>')
+    feet = [{"link": f"{leg}_calf", "sole_center": [0.1, 0, -0.2]} for leg in hips]
+    return saved(folder, "dog.yaml", f"model_file: dog.urdf\nfoot_links: {json.dumps(feet)}\n")
 
 
 class TrackedRobot:
@@ -88,6 +105,14 @@ class TrackedRobot:
         """Every JointState command so far, as poses."""
         start = named(self.body, self.start)
         return np.array([self.body.configuration(start | positions_of(each)) for each in self.commands])
+
+    def accelerations(self):
+        """The largest in each step. The robot stands still in a long gap, and a step covers 20 ms at most."""
+        gaps = np.diff([nanoseconds_of(each) for each in self.commands])[:, None] * 1e-9
+        durations = np.minimum(gaps, 0.02)
+        velocities = np.diff(self.commanded(), axis=0) / durations
+        earlier = np.where(gaps[1:] > 0.25, 0, velocities[:-1])
+        return np.abs((velocities[1:] - earlier) / durations[1:]).max(axis=1)
 
     def pose_at_start(self, link):
         return self.body.frame_pose(link, self.start)

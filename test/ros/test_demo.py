@@ -8,6 +8,7 @@ from PIL import Image
 from ros_domains import one_demo_at_a_time
 from shared_models import PROJECT, SR1
 from small_models import ARM, saved
+from tracked_robot import saved_dog
 
 
 def demo(folder, *arguments):
@@ -43,18 +44,7 @@ def test_the_soles_rise_in_tf_as_the_waist_sinks(tmp_path, model, pair_count):
 
 
 def test_a_quadruped_crouches_and_moves_its_feet(tmp_path):
-    def part(name, parent, xyz):
-        ends = f'<parent link="{parent}"/><child link="{name}"/><origin xyz="{xyz}"/>'
-        return (
-            f'<link name="{name}"/><joint name="{name}" type="continuous">{ends}<axis xyz="0 1 0"/></joint>'
-        )
-
-    hips = {"fl": "0.2 0.1 0", "fr": "0.2 -0.1 0", "hl": "-0.2 0.1 0", "hr": "-0.2 -0.1 0"}
-    legs = (part(leg, "trunk", xyz) + part(f"{leg}_calf", leg, "-0.1 0 -0.2") for leg, xyz in hips.items())
-    saved(tmp_path, "dog.urdf", f'<robot name="dog"><link name="trunk"/>{"".join(legs)}</robot>')
-    feet = [{"link": f"{leg}_calf", "sole_center": [0.1, 0, -0.2]} for leg in hips]
-    model = saved(tmp_path, "dog.yaml", f"model_file: dog.urdf\nfoot_links: {json.dumps(feet)}\n")
-    report = json.loads(demo(tmp_path, model, "--json"))
+    report = json.loads(demo(tmp_path, saved_dog(tmp_path), "--json"))
     for sole in report["frames"].values():
         assert sole["after"][2] - sole["before"][2] == pytest.approx(report["ik"]["lowered_by"], abs=1e-5)
     assert len(report["frames"]) == 4 and len(report["tracking"]["moved_joints"]) == 8

@@ -8,14 +8,16 @@ from numpy.testing import assert_allclose
 from ros_network import edge, joint_state, matrix, named, nanoseconds_of, stamped_pose
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
-from tracked_robot import BODY, FEET, LEFT, RIGHT, START, TRACKER, TrackedRobot, shifted
+from tracked_robot import BODY, FEET, LEFT, RIGHT, START, TRACKER, TrackedRobot, saved_dog, shifted
 
 import body_tools
 from body_tools.formats import load_urdf
 from body_tools.geometry.primitives import Box, Sphere
 from body_tools.geometry.transforms import rotation_from_rpy, transform
 from body_tools.ros.tracking.limbs import limb_ends
+from body_tools.ros.tracking.placement import base_drift
 from body_tools.ros.tracking.targets import target_topics
+from body_tools.ros.world.robot_state import RobotState
 
 LEFT_ARM = ["L_ELBOW", "L_SHOULDER_P", "L_SHOULDER_R", "L_SHOULDER_Y", "L_WRIST_P", "L_WRIST_R", "L_WRIST_Y"]
 ONE_ARM = {"tracked_links": [LEFT], "base_links": ["CHEST"], "command_joints": LEFT_ARM}
@@ -55,7 +57,7 @@ def test_two_hands_follow_from_the_measured_state_within_every_limit(ros):
 @pytest.mark.parametrize("kind", ["JointTrajectory", "Float64MultiArray"])
 def test_a_controller_gets_its_own_joints_in_its_order(ros, kind):
     robot = TrackedRobot(ros, command_type=kind, **ONE_ARM)
-    robot.enable()
+    assert "keeps no balance" in robot.enable().message
     target = shifted(robot.pose_at_start(LEFT), 0.1, 0.05, 0.1)
     with robot.aiming({LEFT: target}):
         robot.arrive(LEFT, target)
@@ -106,7 +108,8 @@ def test_a_target_may_be_in_any_frame_of_tf(ros, world_frame):
 
 def test_a_foot_is_lifted_once_the_other_bears_the_weight_and_is_put_down(ros):
     robot = TrackedRobot(ros, tracked_links=["l_sole", LEFT])
-    robot.enable()
+    assert "add it to tracked_links" in ros.call(f"{TRACKER}/set_bases", bases=FEET[:1]).message
+    assert "balance" not in robot.enable().message
     assert "add it to tracked_links" in ros.call(f"{TRACKER}/set_bases", bases=FEET[:1]).message
     assert "L_ANKLE_R" in ros.call(f"{TRACKER}/set_bases", bases=["L_ANKEL_R"]).message
     down = robot.pose_at_start("l_sole")
@@ -177,6 +180,26 @@ def test_a_held_mass_counts_in_the_balance_and_the_posture_may_rest_as_it_began(
         assert support.margin == pytest.approx(0.02, abs=0.008)
         targets[LEFT] = robot.pose_at_start(LEFT)
         ros.wait(lambda: np.abs(robot.measured() - START).max() < 0.02, "the pose of the start")
+
+
+def test_a_quadruped_lowers_its_trunk_on_feet_that_turn(ros):
+    robot = TrackedRobot(ros, saved_dog(ros.folder), np.zeros(8), keep_balance=False)
+    robot.enable()
+    target, body = shifted(robot.pose_at_start("trunk"), 0.02, 0, -0.05), robot.body
+    soles = {sole.name: robot.pose_at_start(sole.name) for sole in body.sole_frames}
+    with robot.aiming({"trunk": target}):
+        status = robot.status(
+            lambda s: any(s.active) and s.position_error < 1e-3 and s.following_error < 1e-3
+        )
+    for sole, T_world_sole in soles.items():
+        assert_allclose(robot.measured_pose(sole)[:3, 3], T_world_sole[:3, 3], atol=1e-3)
+
+    # A robot that lags a whole crouch behind has turned its feet, but has not moved them.
+    command = RobotState(body, robot.commanded()[-1], matrix(status.root_pose), [], [], 0)
+    behind = command._replace(q=robot.start, T_world_root=body.T_world_root)
+    assert base_drift(command, behind, status.bases) == pytest.approx((0, 0), abs=1e-3)
+    slid = behind._replace(T_world_root=shifted(body.T_world_root, 0, 0.1, 0))
+    assert base_drift(command, slid, status.bases) == pytest.approx((0.1, 0), abs=1e-3)
 
 
 def test_the_ends_of_the_limbs_take_targets_by_default():

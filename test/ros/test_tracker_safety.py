@@ -9,7 +9,7 @@ import pytest
 from body_tools_msgs.msg import TrackerStatus
 from geometry_msgs.msg import PoseStamped
 from numpy.testing import assert_allclose
-from ros_network import QUERY, STATE, joint_state, named, stamp_of, stamped_pose
+from ros_network import POSE, QUERY, STATE, joint_state, named, stamp_of, stamped_pose
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from small_models import saved
@@ -60,8 +60,7 @@ def test_it_brakes_and_holds_while_any_target_is_stale_or_bad(ros):
             robot.status(lambda status: sum(status.active) == 2 and status.position_error > 0.2)
         robot.status(holds_for(f"'{LEFT}' is stale"))
         ros.wait(lambda: len({tuple(each.position) for each in robot.commands[-50:]}) == 1, "a standstill")
-        steps = np.abs(np.diff(robot.commanded(), axis=0)).max(axis=1)
-        assert steps[steps > 1e-12][-1] < 0.25 * steps.max()
+        assert robot.accelerations().max() == pytest.approx(1.0, abs=1e-3)
 
         not_finite = stamped_pose(left)
         not_finite.pose.position.x = float("nan")
@@ -123,17 +122,26 @@ def test_it_stops_on_a_reload_and_refuses_a_model_without_its_links(ros):
     robot.enable()
 
 
-def test_a_stall_of_its_own_makes_no_jump(ros):
-    robot = TrackedRobot(ros, max_joint_velocity=0.5)
+def test_after_a_stall_of_its_own_it_goes_on_from_rest(ros):
+    robot = TrackedRobot(ros, max_joint_velocity=0.5, max_joint_acceleration=5.0)
     robot.enable()
     target = shifted(robot.pose_at_start(LEFT), 0.2, 0, 0.2)
     with robot.aiming({LEFT: target}):
-        robot.status(is_tracking)
+        ros.wait(lambda: np.abs(robot.measured() - START).max() > 0.05, "a motion")
         robot.node.send_signal(signal.SIGSTOP)
         time.sleep(0.5)
         robot.node.send_signal(signal.SIGCONT)
         robot.arrive(LEFT, target)
     assert np.abs(np.diff(robot.commanded(), axis=0)).max() <= 0.5 * 0.02 + 1e-9
+    assert robot.accelerations().max() == pytest.approx(5.0, abs=1e-3)
+
+
+def test_a_displayed_pose_is_never_taken_for_a_measurement(ros):
+    robot = TrackedRobot(ros, driver=False, max_state_age=0.5)
+    ros.wait(lambda: robot.statuses)
+    ros.wait_for_log(ros.start(POSE, body_tools.DEMO_MODEL), "would take a displayed pose")
+    ros.spin(2.0)
+    assert not robot.ask_to_enable().success
 
 
 def test_it_keeps_to_the_clock_of_a_simulation(ros):

@@ -11,7 +11,7 @@ from body_tools.ros.node.dispatch import Dispatcher
 from body_tools.ros.node.model_node import ModelNode
 from body_tools.ros.node.model_source import PinnedModel
 from body_tools.ros.node.running_model import Prepared
-from body_tools.ros.node_table import POSE_PUBLISHER
+from body_tools.ros.node_table import POSE_PUBLISHER, TRACKER
 from body_tools.ros.rviz.rviz_config import HANDLES_NEED, has_marker_server
 from body_tools.ros.rviz.settings import PoseSettings
 from body_tools.ros.wire.conversions import joint_state_message
@@ -55,10 +55,14 @@ class PosePublisher(ModelNode[PoseSettings]):
     def _is_silent(self) -> bool:
         topic = self._publisher.topic_name
         if self.count_publishers(topic) > 1:
-            if self.may_warn("other publisher", every=30.0):
-                self.get_logger().warning(f"another node publishes {topic}, so this one stays silent")
-            return True
-        return time.monotonic() < self._silent_until
+            cause = f"another node publishes {topic}"
+        elif self.peers.statuses(TRACKER):
+            cause = f"{TRACKER.name} would take a displayed pose on {topic} for the robot's"
+        else:
+            return time.monotonic() < self._silent_until
+        if self.may_warn("silent", every=30.0):
+            self.get_logger().warning(f"{cause}, so this node stays silent")
+        return True
 
     def _publish(self) -> None:
         stamp, (body, pose) = self.now(), self._model

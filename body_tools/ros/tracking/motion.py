@@ -10,16 +10,10 @@ from body_tools_msgs.msg import TrackerStatus
 from geometry_msgs.msg import PointStamped, PoseStamped
 
 from body_tools.collision import CollisionChecker
-from body_tools.errors import BodyToolsError, InputError
-from body_tools.geometry.transforms import (
-    IDENTITY,
-    Array,
-    axis_angle_from_rotation,
-    inverse,
-    transform,
-    transform_points,
-)
+from body_tools.errors import BodyToolsError
+from body_tools.geometry.transforms import IDENTITY, Array, transform, transform_points
 from body_tools.kinematics.tracking.steps import TrackerStep
+from body_tools.ros.tracking.placement import base_drift, levelled, standing_as
 from body_tools.ros.tracking.targets import CENTER_OF_MASS, Target
 from body_tools.ros.tracking.tracked_model import TrackedModel
 from body_tools.ros.wire.conversions import RequestError, fill_pose, nanoseconds_of, position_of, transform_of
@@ -54,7 +48,7 @@ class Motion:
         states.require(self._measured, self._needed, always=True)
         if tracker.keeps_balance and not states.world_frame:
             # Balance needs to know which way is up, and the root may lean.
-            self._command = model.levelled(self._measured)
+            self._command = levelled(self._measured)
         tracker.reset(self._command.q, self._command.T_world_root)
         self._turns_freely = np.isinf(body.upper_limits - body.lower_limits) & (model.units == 1)
         self._targets: dict[str, Target] = {}
@@ -85,6 +79,15 @@ class Motion:
         positions: Array = step.q[self._slots]
         return positions
 
+    @property
+    def keeps_balance(self) -> bool:
+        return self._tracker.keeps_balance
+
+    def come_to_rest(self) -> None:
+        """Go on from a standstill at the last command, where a robot is that has had none for a while."""
+        self._tracker.reset(self._tracker.q, self._tracker.T_world_root)
+        self._read_stance()
+
     def receive(self, name: str, message: PoseStamped | PointStamped, arrival: int) -> None:
         """Place a target in the world. One that cannot be used makes the motion hold."""
         stamp = nanoseconds_of(message.header.stamp)
@@ -109,10 +112,7 @@ class Motion:
     def set_bases(self, bases: Sequence[str]) -> None:
         """Change the bases, or raise BodyToolsError. A link that is let go keeps its pose until told."""
         model = self.model
-        released = [base for base in self._tracker.bases if base not in bases]
-        for base in released:
-            if not any(self._is_on(link, [base]) for link in model.links):
-                raise InputError(f"nothing would guide '{base}' once it is let go: add it to tracked_links")
+        released = model.released(self._tracker.bases, bases)
         self._tracker.set_bases(bases)
         self._read_stance()
         for link in model.links:
@@ -125,16 +125,13 @@ class Motion:
         self._read_stance()
 
     def check_bases(self) -> None:
-        """Raise RequestError if TF does not have the first base where the commands take it to be."""
-        body, base, command = self.model.body, self._tracker.bases[0], self._command
-        measured = self._states.current(body)
-        T_commanded, T_measured = (body.frame_pose(base, s.q, s.T_world_root) for s in (command, measured))
-        T_drift, most = inverse(T_commanded) @ T_measured, self.model.settings.max_base_drift
-        distance, angle = float(np.linalg.norm(T_drift[:3, 3])), axis_angle_from_rotation(T_drift[:3, :3])[1]
+        """Raise RequestError if TF does not have the bases where the commands take them to be."""
+        bases, most = self._tracker.bases, self.model.settings.max_base_drift
+        distance, angle = base_drift(self._command, self._states.current(self.model.body), bases)
         if max(distance, _LEVER * angle) > most:
             raise RequestError(
                 "base_moved",
-                f"the base '{base}' has moved by {distance:.3f} m and {angle:.3f} rad in "
+                f"the base '{bases[0]}' has moved by {distance:.3f} m and {angle:.3f} rad in "
                 f"'{self._states.world_frame}'; max_base_drift allows {most:g} m or {most / _LEVER:g} rad",
             )
 
@@ -210,10 +207,7 @@ class Motion:
         frames, state = self.model.frames, self._command
         if frame_id and not self._states.world_frame and not frames.is_own(frame_id):
             # TF gives this frame from the measured root, which lags behind the commanded one.
-            body, base, q = self.model.body, self._tracker.bases[0], self._measured.q
-            T_root_base = body.frame_pose(base, q, IDENTITY)
-            T_world_root = body.frame_pose(base, state.q, state.T_world_root) @ inverse(T_root_base)
-            state = state._replace(q=q, T_world_root=T_world_root)
+            state = standing_as(state, self._measured.q, self._tracker.bases)
         return frames.world_pose(state, frame_id, stamp)
 
     def _fault(self, name: str, target: Target, now: int) -> str:

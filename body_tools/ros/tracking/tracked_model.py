@@ -9,15 +9,14 @@ import numpy as np
 
 from body_tools.collision import CollisionChecker
 from body_tools.errors import InputError, UnknownNameError
-from body_tools.geometry.transforms import Z_AXIS, Array, rotation_from_axis_angle
-from body_tools.kinematics import Balance, Tracker
+from body_tools.geometry.transforms import Array
+from body_tools.kinematics import Tracker
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.ros.tracking.limbs import limb_ends
 from body_tools.ros.tracking.settings import METRES_FOR_A_RADIAN, TrackerSettings
 from body_tools.ros.world.collision_world import CollisionWorld
 from body_tools.ros.world.query_frames import QueryFrames
-from body_tools.ros.world.robot_state import RobotState
 
 
 class TrackedModel:
@@ -74,6 +73,15 @@ class TrackedModel:
         """Return the links of the named frames, or raise InputError, which begins with `what`."""
         return tuple(dict.fromkeys(self.body.frames[name].link for name in self._frames(names, what)))
 
+    def released(self, old_bases: Iterable[str], new_bases: Sequence[str]) -> list[str]:
+        """Return the bases that a change lets go, or raise InputError if one of them takes no target."""
+        released = [base for base in old_bases if base not in new_bases]
+        guided = {self.body.frames[name].link for name in self.links}
+        for base in released:
+            if base not in guided:
+                raise InputError(f"nothing would guide '{base}' once it is let go: add it to tracked_links")
+        return released
+
     def rehearse(self) -> None:
         """Read the meshes ahead of the first enabling, and raise BodyToolsError if that would fail."""
         self.new_tracker(self.bases, self.world.unplaced_checker().with_robot_pairs_only().prepare())
@@ -110,15 +118,6 @@ class TrackedModel:
             max_acceleration={name: settings.max_joint_acceleration * unit for name, unit in units.items()},
             rest_pose=rest_pose,
         )
-
-    def levelled(self, state: RobotState) -> RobotState:
-        """Turn the root about its origin, so that the floor under the soles is level."""
-        normal = Balance(self.body).support(state.q, state.T_world_root).normal
-        axis, T_world_root = np.cross(normal, Z_AXIS), np.array(state.T_world_root)
-        if (sine := float(np.linalg.norm(axis))) > 1e-9:
-            turn = rotation_from_axis_angle(axis / sine, math.atan2(sine, normal[2]))
-            T_world_root[:3, :3] = turn @ T_world_root[:3, :3]
-        return state._replace(T_world_root=T_world_root)
 
     def _frames(self, given: Iterable[str], what: str) -> tuple[str, ...]:
         names = tuple(dict.fromkeys(self.frames.own_name(name) for name in given if name))

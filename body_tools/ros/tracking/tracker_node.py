@@ -36,6 +36,8 @@ _STATUS_PERIOD = 0.05
 _LOOK_AROUND_PERIOD = 0.02
 # After a stall of this process, a step covers no more time than this, so that the commands do not jump.
 _LONGEST_STEP = 0.02
+# After this long with no command the robot stands still, and must not be sent on at its former speed.
+_STANDSTILL_TIME = 0.25
 # It brakes if it takes longer than this to use a changed world, as when it has to read meshes.
 _LONGEST_WORLD_DELAY = 0.1
 
@@ -132,6 +134,8 @@ class TrackerNode(ModelNode[TrackerSettings]):
             self._motion = motion
             self._publish_status()
         notes = [f"enabled, with {len(model.joints)} joints on {self._commands.topic}"]
+        if self.settings.keep_balance and not motion.keeps_balance:
+            notes.append("it keeps no balance, as none of the model's foot_links is a base")
         if world is None:
             notes.append("no query server has published a world, so it knows no obstacles or held objects")
         root_moves = floating_parts(model.body).base not in self._bases
@@ -145,6 +149,8 @@ class TrackerNode(ModelNode[TrackerSettings]):
             chosen = self._model.base_links(request.bases, "bases")
             if self._motion:
                 self._motion.set_bases(chosen or self._model.bases)
+            elif chosen:
+                self._model.released(self._model.bases, chosen)
             self._chosen_bases = chosen
             reply.bases = self._bases
 
@@ -171,6 +177,8 @@ class TrackerNode(ModelNode[TrackerSettings]):
             if elapsed < self._period / 2:
                 return
             self._last_step = now
+            if elapsed > _STANDSTILL_TIME:
+                motion.come_to_rest()
             if self._world.latest is not self._used_world:
                 self._world_is_due = min(self._world_is_due, time.monotonic() + _LONGEST_WORLD_DELAY)
             wait_for = (
