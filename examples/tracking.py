@@ -16,7 +16,7 @@ from body_tools.scene import SceneNode, ShapeDrawer
 
 body = body_tools.load(body_tools.DEMO_MODEL)
 hands = ["L_WRIST_R", "R_WRIST_R"]
-tracker = body_tools.Tracker(body, hands, position_only=True, max_velocity=3, max_acceleration=20)
+tracker = body_tools.Tracker(body, hands, keep_balance=True, position_only=True, max_velocity=3, max_acceleration=20)
 
 # The targets go up, down to the knees, through the body, and then out of reach.
 home = [body.frame_pose(hand, tracker.q)[:3, 3] for hand in hands]

@@ -79,6 +79,13 @@ PRINTS = {
         r"crossed: .*'L_KNEE', 'R_KNEE'",
         "added rule",
     ],
+    "tracking.py": [
+        r"by collisions: [1-9]\d+, by balance: [1-9]",
+        r"support margin: 0\.02",
+        "passes its check: True",
+        r"home to 0\.0\d rad",
+    ],
+    "tracking_tasks.py": [r"height of 0\.95 m, held back by .*limit: AboveTable", r"0\.000 m from its grip"],
     "trajectory.py": [
         "L_WRIST_R and lamp/Root touch",
         "position_limit: HEAD",
@@ -102,6 +109,7 @@ WRITES = {
     ],
     "render.py": ["robot.png"],
     "save_scene.py": ["room.json"],
+    "tracking.py": ["tracking.gif"],
     "trajectory.py": ["margins.png"],
 }
 

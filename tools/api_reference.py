@@ -22,7 +22,9 @@ PACKAGE = "body_tools"
 PAGES = {
     "model": ("The model", "model.body", "model.parts", "model.additional", "model.frames:Frame"),
     "formats": ("Loading and saving", "formats", "formats.export", "formats.scene_file"),
-    "kinematics": ("IK and balance", "kinematics"),
+    "kinematics": ("IK, balance and tracking", "kinematics"),
+    "trajectories": ("Trajectories", "kinematics.trajectory"),
+    "onboarding": ("Onboarding", "onboarding"),
     "collision": ("Collisions", "collision"),
     "transforms": ("Transforms", "geometry.transforms"),
     "shapes": (

@@ -32,7 +32,7 @@ def hand_positions(name):
 
 
 def test_a_reach_keeps_its_limits_and_passes_the_trajectory_check(run):
-    limits = "--max-velocity", "1", "--max-acceleration", "5"
+    limits = "--keep-balance", "--max-velocity", "1", "--max-acceleration", "5"
     status, text = run("-t", f"{HAND}=0.5,0.3,0.8", *limits, "-o", "reach.csv")
     table = read_trajectory("reach.csv", MANNEQUIN)
     assert status == 0 and text.startswith("arrived") and "velocity_limit" in text
@@ -62,7 +62,7 @@ def test_targets_may_be_in_a_frame(run, target):
 
 def test_a_target_in_an_obstacle_is_missed_and_the_obstacle_named(run):
     ball = "--body", "ball=sphere:0.1", "pose=0.4,0.3,1"
-    status, result = run("-t", f"{HAND}=0.4,0.3,1", *ball, "--hold", "1", "--json")
+    status, result = run("-t", f"{HAND}=0.4,0.3,1", *ball, "--keep-balance", "--hold", "1", "--json")
     assert status == 1 and not result["success"] and result["position_errors"][0] > 0.1
     assert result["steps"] == 101 and result["bases"] == list(FEET)
     assert any("ball/" in each for each in result["limited_by"])
@@ -72,7 +72,8 @@ def test_a_target_in_an_obstacle_is_missed_and_the_obstacle_named(run):
 
 @pytest.mark.parametrize(("y", "status"), [(0.03, 0), (0.5, 1)])
 def test_the_centre_of_mass_counts_as_a_target(run, y, status):
-    found, result = run("--move", f"{HAND}=0,0,0", "--center-of-mass", f"0.02,{y}", "--hold", "2", "--json")
+    still = "--move", f"{HAND}=0,0,0", "--keep-balance"
+    found, result = run(*still, "--center-of-mass", f"0.02,{y}", "--hold", "2", "--json")
     assert found == status and (result["center_of_mass_error"] > 0.3) == bool(status)
     assert result["least_support_margin"] >= 0.02
 

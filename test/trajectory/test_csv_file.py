@@ -6,7 +6,7 @@ import pytest
 import body_tools
 from body_tools import InputError
 from body_tools.geometry.transforms import rotation_from_rpy, transform
-from body_tools.kinematics.trajectory import read_trajectory
+from body_tools.kinematics.trajectory import read_trajectory, write_trajectory
 
 CLEAN = "time,turn,slide\n0,0.5,-0.25\n0.5,1,0\n"
 
@@ -124,3 +124,21 @@ def test_saving_adds_the_columns_that_a_change_needs(read, tmp_path, root):
         np.array(roots)
     )
     assert ",'=turn" in (tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["turn", "=1+1", "a, b"])
+def test_a_written_trajectory_reads_back(tmp_path, name):
+    body, random = robot(name), np.random.default_rng(3)
+    poses, times = random.uniform(-1, 1, (5, 2)), np.cumsum(random.uniform(0.01, 1, 5))
+    roots = np.array([transform(random.normal(size=3), rotation_from_rpy(random.normal(size=3))) for _ in times])
+    write_trajectory(tmp_path / "out.csv", body, poses, times, roots)
+    table = read_trajectory(tmp_path / "out.csv", body)
+    assert np.array_equal(table.poses, poses) and np.array_equal(table.times, times) and not table.warnings
+    assert table.T_world_root == pytest.approx(roots, abs=1e-12)
+    assert ",=" not in (tmp_path / "out.csv").read_text()
+
+
+def test_a_joint_named_as_the_time_is_not_written(tmp_path):
+    with pytest.raises(InputError, match="joint 'time'"):
+        write_trajectory(tmp_path / "out.csv", robot("time"), np.zeros((2, 2)), 0.1)
+    assert not list(tmp_path.iterdir())
