@@ -35,7 +35,7 @@ def test_a_reach_keeps_its_limits_and_passes_the_trajectory_check(run):
     limits = "--keep-balance", "--max-velocity", "1", "--max-acceleration", "5"
     status, text = run("-t", f"{HAND}=0.5,0.3,0.8", *limits, "-o", "reach.csv")
     table = read_trajectory("reach.csv", MANNEQUIN)
-    assert status == 0 and text.startswith("arrived") and "velocity_limit" in text
+    assert status == 0 and text.startswith("arrived") and "acceleration_limit" in text
     assert np.array_equal(table.poses[0], MANNEQUIN.standard_pose) and not table.warnings
     assert hand_positions("reach.csv")[-1] == pytest.approx((0.5, 0.3, 0.8), abs=1e-3)
     assert np.abs(np.diff(table.poses, 2, axis=0)).max() <= 5 * 0.01**2 + 1e-12
