@@ -10,7 +10,7 @@ from body_tools.collision import CollisionChecker, Contact, Proximity
 from body_tools.collision.rules import Pair
 from body_tools.collision.stream import ContactStream
 from body_tools.errors import BodyToolsError
-from body_tools.geometry.transforms import Array
+from body_tools.geometry.transforms import Z_AXIS, Array
 from body_tools.kinematics import Balance, Support
 from body_tools.kinematics.trajectory.polygon_kernel import polygon_margins
 from body_tools.viewer.situation import Situation
@@ -41,7 +41,7 @@ class Gauges:
         self._foot_links = [
             link for foot in body.feet for link in body.topology.subtree(body.link_index(foot.link))
         ]
-        self._stance: tuple[Array, Support] | None = None
+        self._stance: tuple[Array, Support, Array] | None = None
 
     def read(self, situation: Situation, is_moving: bool = False) -> Readings:
         """Measure a situation. While it `is_moving`, the distance to a mesh may be up to 1.5 mm short."""
@@ -71,10 +71,17 @@ class Gauges:
         checker, pose = situation.checker, (situation.q, situation.T_world_root)
         T_world_feet = checker.body.fk(*pose)[self._foot_links]
         if self._stance is None or np.abs(T_world_feet - self._stance[0]).max() > _SAME_STANCE:
-            self._stance = T_world_feet, balance.support(*pose)
-        support = self._stance[1]
+            support = balance.support(*pose)
+            self._stance = T_world_feet, support, _floor_axes(support.normal)
+        _, support, onto_floor = self._stance
         center = checker.body_with_attached.center_of_mass(*pose)
-        corners = support.polygon - center
-        margins, _ = polygon_margins(corners[None, :, :2].copy(), np.ones((1, len(corners)), bool))
-        below = np.array([center[0], center[1], center[2] + corners[0] @ support.normal / support.normal[2]])
+        below = center + Z_AXIS * ((support.polygon[0] - center) @ support.normal / support.normal[2])
+        corners = onto_floor @ (support.polygon - below).T
+        margins, _ = polygon_margins(corners[None], np.ones((1, len(support.polygon)), bool))
         return Support(support.feet, support.polygon, support.normal, center, below, float(margins[0]))
+
+
+def _floor_axes(normal: Array) -> Array:
+    """Return two unit vectors at right angles in a floor that faces up, as rows of shape (2, 3)."""
+    forward = np.array([normal[2], 0.0, -normal[0]]) / np.hypot(normal[0], normal[2])
+    return np.array([forward, np.cross(normal, forward)])

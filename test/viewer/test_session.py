@@ -234,17 +234,19 @@ def test_the_legged_body_bar(session):
     assert "Out of reach" in status(session)
 
 
-def test_the_readings_equal_the_queries_whatever_came_before(session):
+@pytest.mark.parametrize("slope", [0.0, 0.2])
+def test_the_readings_equal_the_queries_whatever_came_before(session, slope):
     rng, gauges, balance = np.random.default_rng(1), Gauges(CHECKER), Balance(BODY)
-    q = BODY.standard_pose
+    q, root = BODY.standard_pose, transform((0, 0, 0), rotation_from_rpy(slope / 2, slope, 0)) @ BODY.T_world_root
     for step in range(40):
         q = q + rng.normal(0, 0.04, 30) * (np.arange(30) >= (0 if step % 8 == 7 else 12))
-        readings = gauges.read(session.situation.posed(q, BODY.T_world_root), is_moving=step % 2)
+        readings = gauges.read(session.situation.posed(q, root), is_moving=step % 2)
         assert list(readings.colliding) == CHECKER.colliding(q)
         if not readings.colliding:
             assert readings.nearest.distance == pytest.approx(CHECKER.nearest(q).distance, abs=2e-3)
-        assert readings.support.margin == pytest.approx(balance.support(q).margin, abs=1e-3)
-        assert_allclose(readings.support.projection, balance.support(q).projection, atol=1e-9)
+        support = balance.support(q, root)
+        assert readings.support.margin == pytest.approx(support.margin, abs=1e-6)
+        assert_allclose(readings.support.projection, support.projection, atol=1e-9)
 
 
 def test_a_box_is_moved_held_carried_and_let_go(session):
