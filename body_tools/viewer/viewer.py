@@ -71,7 +71,8 @@ class Viewer:
         self._model = Path(model).absolute() if isinstance(model, str | os.PathLike) else model
         self._live, self._watch = live, ModelWatch()
         session = Session(self._load(), is_live=live is not None)
-        self._lock, self._wake, self._closed = threading.RLock(), threading.Event(), threading.Event()
+        self._lock, self._wake = threading.RLock(), threading.Event()
+        self._closed, self._ended = threading.Event(), threading.Event()
         self._server = PrivateServer(host, port)
         try:
             self._page = Page(self._server, session, wake=self._wake.set)
@@ -165,7 +166,8 @@ class Viewer:
         Raises:
             BodyToolsError: The viewer's thread has ended by an error, such as one from `live`.
         """
-        self._thread.join()
+        # A `join` that Ctrl-C interrupts takes the thread for ended, and `close` would then not wait for it.
+        self._ended.wait()
         if not self._closed.is_set():
             raise BodyToolsError("the viewer has stopped, because of the error above")
 
@@ -190,6 +192,12 @@ class Viewer:
         return checker
 
     def _run(self) -> None:
+        try:
+            self._tick_until_closed()
+        finally:
+            self._ended.set()
+
+    def _tick_until_closed(self) -> None:
         last_look, prepared = time.monotonic(), None
         while not self._closed.is_set():
             now = time.monotonic()
