@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 X, Y, Z = np.eye(3)
+SHIN = ((0, 0, -0.16), (0.06, 0.06, 0.24))
 _QUARTER_TURNS = Rotation.create_group("O").as_matrix()
 
 
@@ -66,7 +67,17 @@ class Builder:
         return f'<origin xyz="{self._text(place)}" rpy="{roll} {pitch} {yaw}"/>'
 
 
-def humanoid(robot, toes=False, waist_above_hips=False, knee_limits=(-2, 2), hips=(Z, X, Y), legs=True):
+def humanoid(
+    robot,
+    toes=False,
+    waist_above_hips=False,
+    knee_limits=(-2, 2),
+    hips=(Z, X, Y),
+    legs=True,
+    hip_limits=(-2, 2),
+    ankle_limits=(-2, 2),
+    shin=SHIN,
+):
     """Its soles are at (0.03, +-0.1, -0.86). Its hands have only visual shapes, and touch its thighs."""
     chest = ((0, 0, 0.15), (0.2, 0.3, 0.26))
     if waist_above_hips:
@@ -89,11 +100,15 @@ def humanoid(robot, toes=False, waist_above_hips=False, knee_limits=(-2, 2), hip
         last = robot.add(f"{side} hip", "pelvis", (0, 0.1 * y, -0.1), hips[0])
         last = robot.add(f"{side} hip 2", last, (0, 0.1 * y, -0.1), hips[1])
         last = robot.add(
-            f"{side} thigh", last, (0, 0.1 * y, -0.1), hips[2], box=((0, 0, -0.17), (0.08, 0.08, 0.28))
+            f"{side} thigh",
+            last,
+            (0, 0.1 * y, -0.1),
+            hips[2],
+            hip_limits,
+            box=((0, 0, -0.17), (0.08, 0.08, 0.28)),
         )
-        shin = ((0, 0, -0.16), (0.06, 0.06, 0.24))
         last = robot.add(f"{side} shin", last, (0, 0.1 * y, -0.45), Y, knee_limits, shin)
-        last = robot.add(f"{side} ankle", last, (0, 0.1 * y, -0.8), Y)
+        last = robot.add(f"{side} ankle", last, (0, 0.1 * y, -0.8), Y, ankle_limits)
         foot = ((0, 0, -0.04), (0.16, 0.1, 0.04)) if toes else ((0.03, 0, -0.04), (0.22, 0.1, 0.04))
         last = robot.add(f"{side} foot", last, (0, 0.1 * y, -0.8), X, box=foot)
         if toes:

@@ -80,6 +80,7 @@ class Study:
             solid, [CollisionRule("disabled_link_group", g) for s in self.rule_sets for g in s.groups]
         )
         self.findings += verdicts.judge_rules(PairRules(solid), final, always, rest)
+        self.findings += verdicts.misplaced_shapes(self.skeleton, self.soles)
         self.findings += verdicts.file_faults(body, self.forward if self.soles else None)
 
     @property
@@ -158,9 +159,7 @@ class Study:
             q, soles = stand_clear(poser, q, soles, checker)
         self.soles = soles
         if must_stand and not poser.stance(q, soles).is_bent:
-            knees = listed(body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee)
-            text = f"within the legs' limits, no pose was found with level soles and knees bent: {knees}"
-            self.findings.append(Finding("model", "fault", text))
+            self.findings.append(verdicts.unbent_knees(body, q, soles))
         return rounded(body, q)
 
     def _start(self) -> tuple[Array, set[str]]:

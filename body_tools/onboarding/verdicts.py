@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from body_tools.collision import PairRules
 from body_tools.collision.rules import Pair
 from body_tools.errors import BodyToolsError, ModelError
@@ -15,6 +17,9 @@ from body_tools.onboarding.feet import Sole
 from body_tools.onboarding.findings import Finding, listed
 from body_tools.onboarding.pair_rules import SAMPLES
 from body_tools.onboarding.posing import Poser
+from body_tools.onboarding.skeleton import Bend, Skeleton, unit
+
+_AT_A_LIMIT = math.radians(1)
 
 
 def balance_margin(body: Body) -> float | None:
@@ -112,6 +117,36 @@ def file_faults(body: Body, forward: Array | None) -> Iterator[Finding]:
         way = "-X" if forward[0] else "along Y"
         text = f"the robot faces {way}, but ROS has X forward (REP 103); name its feet by link, not by side"
         yield Finding("model", "fault", text)
+
+
+def unbent_knees(body: Body, q: Array, soles: Sequence[Sole]) -> Finding:
+    """Name the knees that could not be bent, and the legs' other joints that are at a limit in `q`."""
+    knees = [body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee]
+    room = np.minimum(q - body.lower_limits, body.upper_limits - q)
+    joints = (body.links[part] for sole in soles for part in sole.leg.parts)
+    others = [joint.joint_name for joint in joints if joint.is_movable and joint.joint_name not in knees]
+    text = f"within the legs' limits, no pose was found that stands with these knees bent: {listed(knees)}"
+    if stopped := [name for name in others if room[body.joint_index(name)] < _AT_A_LIMIT]:
+        text += f"; check the limits of {listed(stopped)}"
+    return Finding("model", "fault", text)
+
+
+def misplaced_shapes(skeleton: Skeleton, soles: Sequence[Sole]) -> Iterator[Finding]:
+    """Name the shins whose shapes lie across the leg, as when a mesh was saved with another axis up."""
+    knees = [sole.leg.knee for sole in soles if sole.leg.knee]
+    if shins := [skeleton.body.link_names[knee.link] for knee in knees if _lies_across(skeleton, knee)]:
+        text = (
+            f"the shapes of {listed(shins)} lie across the leg, so the pose and the rules rest on shapes "
+            "that are out of place; check their origins (as in RViz, a COLLADA file's up axis is not applied)"
+        )
+        yield Finding("model", "fault", text)
+
+
+def _lies_across(skeleton: Skeleton, knee: Bend) -> bool:
+    offsets = skeleton.points([knee.link]) - skeleton.origin(knee.link)
+    along, length = unit(knee.lower), float(np.linalg.norm(knee.lower))
+    across = np.linalg.norm(np.cross(offsets, along), axis=1).max()
+    return bool(across > 0.75 * length and (offsets @ along).max() < 0.5 * length)
 
 
 def _pairs(pairs: Sequence[Pair]) -> str:

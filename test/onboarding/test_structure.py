@@ -97,6 +97,24 @@ def test_locked_knees_are_a_fault_of_the_file(tmp_path):
     )
 
 
+def test_an_ankle_whose_limit_keeps_the_knee_straight_is_named(tmp_path):
+    robot = made_up.humanoid(Builder(), knee_limits=(0, 2.4), ankle_limits=(0, 2), hip_limits=(0, 2))
+    faults = [
+        each.text for each in propose_sidecar(robot.save(tmp_path)).findings if each.certainty == "fault"
+    ]
+    assert len(faults) == 1 and robot.names["left ankle"] in faults[0].partition("check the limits of")[2]
+
+
+@pytest.mark.parametrize("is_across", [False, True])
+def test_shapes_that_lie_across_a_leg_are_a_fault_of_the_file(tmp_path, is_across):
+    shin = ((-0.16, 0, 0), (0.3, 0.06, 0.06)) if is_across else made_up.SHIN
+    robot = made_up.humanoid(Builder(), shin=shin)
+    faults = [
+        each.text for each in propose_sidecar(robot.save(tmp_path)).findings if each.certainty == "fault"
+    ]
+    assert [robot.names["left shin"] in text and "across" in text for text in faults] == [True] * is_across
+
+
 @pytest.mark.parametrize(("way", "wheels"), [(-Z, False), (-X, False), (-Z, True)])
 def test_a_quadruped_stands_on_four_level_feet(tmp_path, way, wheels):
     robot = made_up.quadruped(Builder(1), way, wheels)
