@@ -116,6 +116,9 @@ def _read_model(path: Path, context: Context) -> Draft:
         return _read_xml(path, context)
     if suffix in MESH_READERS:
         return draft_of_mesh(context.mesh_file(path, Location(str(path))))
+    if suffix == ".sdf":
+        fix = "give the robot's URDF or MJCF, or convert this file to one"
+        raise ModelError(Location(str(path)), "SDF, the format of Gazebo, is not read", fix)
     known = ", ".join([*_YAML_SUFFIXES, ".urdf", ".xacro", *_XML_SUFFIXES, *MESH_READERS])
     raise ModelError(Location(str(path)), f"unknown kind of model file '{path.suffix}'", f"known: {known}")
 

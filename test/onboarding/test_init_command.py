@@ -66,6 +66,7 @@ def test_it_overwrites_only_when_forced_and_never_the_model(run, tmp_path):
         ([mine, "--force"], "is the model itself"),
         ([BIPED, "-o", "robot.urdf"], "must end in .yaml"),
         ([BIPED, "--force", "--srdf", "gone.srdf"], "gone.srdf: cannot read"),
+        ([saved(tmp_path, "robot.sdf", "<sdf/>"), "--force"], "SDF, the format of Gazebo, is not read"),
         (["gone.urdf", "--force"], "gone.urdf: cannot read"),
     ):
         status, _, err = run("init", *words)
