@@ -16,7 +16,7 @@ from body_tools.geometry.transforms import IDENTITY, Array
 from body_tools.ros.node.model_node import LATCHED
 from body_tools.ros.wire.conversions import nanoseconds_of, transform_of_message
 
-_LONGEST_WAIT = 60.0
+LONGEST_WAIT = 60.0
 
 
 class DemoClient(Node):
@@ -66,9 +66,9 @@ class DemoClient(Node):
         self._edges.update({edge.child_frame_id: (edge, is_static) for edge in message.transforms})
 
     def wait(self, is_done: Callable[[], object], what: str) -> None:
-        deadline = time.monotonic() + _LONGEST_WAIT
+        deadline = time.monotonic() + LONGEST_WAIT
         while not is_done():
             self._check_nodes()
             if time.monotonic() > deadline:
-                raise BodyToolsError(f"waited {_LONGEST_WAIT:.0f} s in vain for {what}")
+                raise BodyToolsError(f"waited {LONGEST_WAIT:.0f} s in vain for {what}")
             rclpy.spin_once(self, timeout_sec=0.02)

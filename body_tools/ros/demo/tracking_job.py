@@ -22,7 +22,7 @@ from body_tools.geometry.transforms import Array
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
-from body_tools.ros.demo.client import DemoClient
+from body_tools.ros.demo.client import LONGEST_WAIT, DemoClient
 from body_tools.ros.node.processes import parameter_arguments
 from body_tools.ros.node_table import TRACKER
 from body_tools.ros.tracking.limbs import limb_ends
@@ -60,8 +60,8 @@ class TrackingJob:
     def ros_arguments(self) -> list[str]:
         # A busy machine may stall this process, which is both the robot and its operator.
         values: dict[str, object] = {
-            "max_state_age": 10.0,
-            "target_timeout": 10.0,
+            "max_state_age": LONGEST_WAIT,
+            "target_timeout": LONGEST_WAIT,
             "max_following_error": 3.0,
         }
         values |= {"tracked_links": self._links, "base_links": self._bases}
