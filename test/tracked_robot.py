@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -79,11 +80,28 @@ class TrackedRobot:
 
     def status(self, condition):
         """The next status that meets the condition."""
+        since, judged = time.time_ns(), 0
+
+        def next_match():
+            # Each is judged once. Otherwise the test would fall ever farther behind its topics.
+            nonlocal judged
+            new, judged = self.statuses[judged:], len(self.statuses)
+            return next((each for each in new if self._is_after(each, since) and condition(each)), None)
+
         self.statuses.clear()
         try:
-            return self.ros.wait(lambda: next(filter(condition, self.statuses), None), "a status")
+            return self.ros.wait(next_match, "a status")
         except AssertionError as error:
             raise AssertionError(f"{error}\nThe last was {self.statuses[-1:]}") from None
+
+    def _is_after(self, message, nanoseconds):
+        return self.parameters.get("use_sim_time") or nanoseconds_of(message) > nanoseconds
+
+    def catch_up(self):
+        """Waits until the commands up to now have come, which a loaded test has late. Returns their count."""
+        now = time.time_ns()
+        self.ros.wait(lambda: self.commands and self._is_after(self.commands[-1], now), "a command")
+        return len(self.commands)
 
     def stopped(self):
         """The status once it has stopped. It also checks that no command follows."""

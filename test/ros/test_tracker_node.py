@@ -40,6 +40,7 @@ def test_two_hands_follow_from_the_measured_state_within_every_limit(ros):
         assert np.isnan(status.position_errors).tolist() == [not on for on in status.active]
         targets |= {link: shifted(target, 2, 0, 0) for link, target in targets.items()}
         assert robot.status(is_limited_by("balance")).position_error > 1
+        robot.catch_up()
 
     poses, stamps = robot.commanded(), np.array([nanoseconds_of(each) for each in robot.commands])
     assert_allclose(poses[0], START, atol=1e-9)
@@ -117,6 +118,7 @@ def test_a_foot_is_lifted_once_the_other_bears_the_weight_and_is_put_down(ros):
     with robot.aiming(targets):
         ros.spin(0.5)
         assert robot.status(lambda _: True).bases == FEET
+        robot.catch_up()
         assert_allclose(robot.commanded()[-1], START, atol=1e-9)
         assert ros.must(f"{TRACKER}/set_bases", bases=["r_sole"]).bases == FEET[1:]
         robot.arrive("l_sole", targets["l_sole"])
@@ -156,9 +158,10 @@ def test_obstacles_and_held_objects_reach_it_and_outlast_the_query_server(ros):
         ball = {"name": "ball", "primitive": "sphere", "sizes": [0.06], "link": LEFT}
         ros.must("attach_body", pose=stamped_pose(transform((0.1, 0.05, -0.15))).pose, **ball)
         ros.stop(robot.server)
-        before = len(robot.commands)
+        before = robot.catch_up()
         targets[LEFT] = shifted(start, 0.6, 0, 0.3)
         robot.status(lambda s: any("ball/Root" in each and "wall/Root" in each for each in s.limited_by))
+        robot.catch_up()
     checker = body_tools.CollisionChecker(BODY).with_body("wall", Box((0.1, 2, 3)), transform((0.45, 0, 1)))
     holding = checker.with_attached("ball", Sphere(0.06), LEFT, transform((0.1, 0.05, -0.15)))
     assert not checker.batch_collides(robot.commanded()).any()
@@ -191,6 +194,7 @@ def test_a_quadruped_lowers_its_trunk_on_feet_that_turn(ros):
         status = robot.status(
             lambda s: any(s.active) and s.position_error < 1e-3 and s.following_error < 1e-3
         )
+        robot.catch_up()
     for sole, T_world_sole in soles.items():
         assert_allclose(robot.measured_pose(sole)[:3, 3], T_world_sole[:3, 3], atol=1e-3)
 

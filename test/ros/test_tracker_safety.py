@@ -59,6 +59,7 @@ def test_it_brakes_and_holds_while_any_target_is_stale_or_bad(ros):
         with robot.aiming({LEFT: left}):
             robot.status(lambda status: sum(status.active) == 2 and status.position_error > 0.2)
         robot.status(holds_for(f"'{LEFT}' is stale"))
+        robot.catch_up()
         ros.wait(lambda: len({tuple(each.position) for each in robot.commands[-50:]}) == 1, "a standstill")
         assert robot.accelerations().max() == pytest.approx(1.0, abs=1e-3)
 
@@ -72,6 +73,7 @@ def test_it_brakes_and_holds_while_any_target_is_stale_or_bad(ros):
             with ros.streaming(PoseStamped, topic, lambda _, message=message: message):
                 ros.spin(0.2)
                 robot.status(holds_for(cause))
+        robot.catch_up()
         assert len({tuple(each.position) for each in robot.commands[-100:]}) == 1
 
         with robot.aiming({LEFT: left}):
@@ -132,6 +134,7 @@ def test_after_a_stall_of_its_own_it_goes_on_from_rest(ros):
         time.sleep(0.5)
         robot.node.send_signal(signal.SIGCONT)
         robot.arrive(LEFT, target)
+        robot.catch_up()
     assert np.abs(np.diff(robot.commanded(), axis=0)).max() <= 0.5 * 0.02 + 1e-9
     assert robot.accelerations().max() == pytest.approx(5.0, abs=1e-3)
 
