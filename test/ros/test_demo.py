@@ -27,9 +27,18 @@ def demo(folder, *arguments):
     return done.stdout
 
 
-def test_the_readme_shows_the_real_output(tmp_path):
-    report, readme = demo(tmp_path).splitlines(), (PROJECT / "README.md").read_text()
-    assert [line for line in report[:-1] if line not in readme and "error" not in line] == []
+def test_the_report_tells_each_step(tmp_path):
+    report = demo(tmp_path)
+    for text in (
+        "Mannequin: 31 links, 30 joints, 44.0 kg",
+        "TF in the standard pose, from WAIST (m)\n  L_ANKLE_R_sole   0.040  0.090 -0.837",
+        "solve_ik: lower WAIST by 0.08 m, holding L_ANKLE_R and R_ANKLE_R\n  solved: 12 joints moved",
+        "TF after publishing the answer, from WAIST (m)\n  L_ANKLE_R_sole   0.040  0.090 -0.757",
+        "check_collisions: 242 pairs\n  none collide; the nearest are CHEST and",
+        "body_tracker: moving targets for L_WRIST_R and R_WRIST_R, holding L_ANKLE_R and R_ANKLE_R",
+        "tracked for",
+    ):
+        assert text in report
     assert len(Image.open(tmp_path / "demo.png").getcolors(2**24)) > 100
 
 

@@ -96,7 +96,7 @@ def test_the_parameters_of_another_node_are_reported_only_where_they_are_address
     assert ros.text_parameter(STATE, "frame_prefix") == ""
     assert sorted(line.partition("parameter ")[2] for line in node.log.splitlines() if "effect" in line) == [
         f"'rate' has no effect here; it belongs to {POSE}",
-        f"'world_frame' has no effect here; it belongs to {QUERY}",
+        f"'world_frame' has no effect here; it belongs to {QUERY} and body_tracker",
     ]
 
 
