@@ -44,7 +44,7 @@ def robot_launch() -> LaunchDescription:
 
     Returns:
         A description with the launch arguments `model`, `xacro_args`, `require_measured_state`, `tracker`,
-        `namespace`, `frame_prefix`, `params_file` and `use_sim_time`.
+        `namespace`, `frame_prefix`, `moveit_namespace`, `params_file` and `use_sim_time`.
     """
     return _description(
         _robot_nodes,
@@ -62,7 +62,7 @@ def display_launch() -> LaunchDescription:
 
     Returns:
         A description with the launch arguments `model`, `xacro_args`, `gui`, `rviz`, `handles`, `namespace`,
-        `frame_prefix`, `params_file` and `use_sim_time`.
+        `frame_prefix`, `moveit_namespace`, `params_file` and `use_sim_time`.
     """
     return _description(
         _display_nodes,
@@ -85,6 +85,9 @@ def _description(
         ),
         DeclareLaunchArgument(
             "frame_prefix", default_value="", description="Before every frame, such as r1/"
+        ),
+        DeclareLaunchArgument(
+            "moveit_namespace", default_value="", description="Where to offer MoveIt's services, if at all"
         ),
         DeclareLaunchArgument(
             "params_file", default_value="", description="Parameters that override config/"
@@ -178,6 +181,8 @@ def _our_node(context: LaunchContext, kind: NodeKind, forced: dict[str, Any] | N
             raise InputError(f"params_file {files[-1]} does not exist")
     texts = {"model_file": given["model"] and os.path.abspath(os.path.expanduser(given["model"]))}
     texts |= {name: given[name] for name in ("frame_prefix", "xacro_args")}
+    if kind is QUERY_SERVER:
+        texts["moveit_namespace"] = given["moveit_namespace"]
     values = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
     if _is_on(context, "use_sim_time"):
         values["use_sim_time"] = True

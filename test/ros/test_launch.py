@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from shared_models import PROJECT
 from small_models import saved
 from std_srvs.srv import SetBool
+from visualization_msgs.srv import GetInteractiveMarkers
 
 import body_tools
 
@@ -92,6 +93,33 @@ def test_xacro_arguments(ros, file, more):
         **more,
     )
     assert look_up(ros, "foot", "top")[2, 3] == 1.5
+
+
+def test_only_the_display_launch_has_handles(ros):
+    pytest.importorskip(
+        "interactive_markers", reason="interactive_markers is not installed, and has no wheel"
+    )
+    launch(ros, "robot.launch.py", model=body_tools.DEMO_MODEL, namespace="real", frame_prefix="real/")
+    launch(ros, "display.launch.py", rviz="false", namespace="shown")
+    ros.must("real/get_standard_pose")
+    service = "/shown/body_handles/get_interactive_markers"
+    markers = ros.wait(lambda: ros.call(service, GetInteractiveMarkers).markers)
+    assert {marker.name for marker in markers} == {
+        "WAIST",
+        "L_ANKLE_R",
+        "R_ANKLE_R",
+        "L_WRIST_R",
+        "R_WRIST_R",
+    }
+    assert [name for name, _ in ros.node.get_service_names_and_types() if "body_handles" in name] == [service]
+
+
+def test_moveits_services_come_with_their_namespace(ros):
+    from moveit_client import Client
+
+    launch(ros, "display.launch.py", rviz="false", moveit_namespace="/moveit")
+    (answer,) = Client(ros).fk("HEAD").pose_stamped
+    assert_allclose(matrix(answer.pose), BODY.frame_pose("HEAD", BODY.standard_pose), atol=1e-9)
 
 
 def test_the_sliders_start_at_the_standard_pose(ros):
