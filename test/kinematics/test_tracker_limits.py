@@ -217,7 +217,7 @@ def test_a_foot_lifts_only_once_the_weight_is_off_it_and_is_put_down_again(accel
     assert run.hold(pose((0.05, 0, 0.08)) @ down, 3).position_error < 1e-4
     assert tracker.bases == FEET[:1]
     is_lifted = np.abs(run.poses_of(FEET[1]) - down).max(axis=(1, 2)) > 1e-5
-    assert 10 < is_lifted.argmax() and run.margins(1, FEET[0])[is_lifted].min() >= 0.02 - 1e-5
+    assert is_lifted.argmax() > 10 and run.margins(1, FEET[0])[is_lifted].min() >= 0.02 - 1e-5
     run.hold(pose((0.1, 0, 0)) @ down, 2)
     run.assert_within_limits(3, acceleration or np.inf)
 

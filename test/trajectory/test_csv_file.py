@@ -130,7 +130,9 @@ def test_saving_adds_the_columns_that_a_change_needs(read, tmp_path, root):
 def test_a_written_trajectory_reads_back(tmp_path, name):
     body, random = robot(name), np.random.default_rng(3)
     poses, times = random.uniform(-1, 1, (5, 2)), np.cumsum(random.uniform(0.01, 1, 5))
-    roots = np.array([transform(random.normal(size=3), rotation_from_rpy(*random.normal(size=3))) for _ in times])
+    roots = np.array(
+        [transform(random.normal(size=3), rotation_from_rpy(*random.normal(size=3))) for _ in times]
+    )
     write_trajectory(tmp_path / "out.csv", body, poses, times, roots)
     table = read_trajectory(tmp_path / "out.csv", body)
     assert np.array_equal(table.poses, poses) and np.array_equal(table.times, times) and not table.warnings

@@ -119,7 +119,9 @@ cdef inline void aim_gaps(Closures* closures, double most_change, double* bounds
         kept = max(1 - most_change / widest, 0.0) if widest > closed_within() else 0
         for row in range(first, first + 6):
             closures.aims[row] = kept * closures.gaps[row]
-            bounds[row] = closures.aims[row] - closures.gaps[row] - closures.curvature[row] if most_change else 0
+            bounds[row] = closures.aims[row] - closures.gaps[row] - closures.curvature[row]
+            if not most_change:
+                bounds[row] = 0
 
 
 cdef inline bint correct_gaps(Closures* closures, const Posture* trial, double* bounds) noexcept nogil:
@@ -134,10 +136,13 @@ cdef inline bint correct_gaps(Closures* closures, const Posture* trial, double* 
     return is_open
 
 
-cdef inline void note_curvature(Closures* closures, const double* rows, const double* step, int size) noexcept nogil:
+cdef inline void note_curvature(
+    Closures* closures, const double* rows, const double* step, int size
+) noexcept nogil:
     """`step` is the one that was accepted, or NULL."""
     cdef int row
     for row in range(closures.row_count):
         closures.curvature[row] = 0
         if step:
-            closures.curvature[row] = closures.reached[row] - closures.gaps[row] - inner(rows + row * size, step, size)
+            closures.curvature[row] = closures.reached[row] - closures.gaps[row]
+            closures.curvature[row] -= inner(rows + row * size, step, size)

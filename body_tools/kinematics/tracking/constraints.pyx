@@ -242,7 +242,8 @@ cdef class Constraints:
         """End a step that led from `before` to the present posture. The two are one if no trial passed."""
         cdef bint has_moved = before != self.now
         self.center_travel = distance(before.center_of_mass, self.now.center_of_mass)
-        note_curvature(&self.closures, self.program.rows, self.program.x if has_moved else NULL, self.program.size)
+        cdef const double* step = self.program.x if has_moved else NULL
+        note_curvature(&self.closures, self.program.rows, step, self.program.size)
         if self.guard is None or not self.searches:
             return
         if not has_moved:

@@ -109,7 +109,7 @@ cdef class QuadraticProgram:
         return SOLVED if inner(self.x, self.x, n) < INFINITY else NOT_CONVEX
 
     cdef bint factorise(self) noexcept nogil:
-        """Find L. The linear term and the equalities ride along as further rows, and come out divided by it."""
+        """Find L. The linear term and the equalities are further rows, and come out divided by it."""
         cdef int n = self.size, count = n + 1 + self.equality_count, i, j
         cdef double* factor = self.factor
         cdef double* column
@@ -297,7 +297,9 @@ cdef int fill(double* target, values, tuple shape) except -1:
     return 0
 
 
-def solve_qp(hessian, linear, lower, upper, rows, bounds, int equality_count=0, earlier_bounds=None, bint anew=False):
+def solve_qp(
+    hessian, linear, lower, upper, rows, bounds, int equality_count=0, earlier_bounds=None, bint anew=False
+):
     cdef int size = len(linear), count = len(bounds)
     cdef QuadraticProgram program = QuadraticProgram(size, count, min(max(equality_count, 0), count))
     program.row_count = count

@@ -313,7 +313,9 @@ class Tracker:
 
     def _clearances_of(self, avoid_collisions: bool | CollisionChecker) -> Clearances | None:
         checker = self._choose_checker(avoid_collisions)
-        return checker and Clearances(checker, self._clearance, self._rest_pose, self._brakes_slowly)
+        if checker is None:
+            return None
+        return Clearances(checker, self._clearance, self._rest_pose, self._brakes_slowly)
 
     def _link_of(self, frame: str) -> int:
         return self.body.link_index(find_frame(self.body, frame).link)
