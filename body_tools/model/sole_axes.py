@@ -7,11 +7,11 @@ stands on its soles in its standard pose or in its zero pose, and an ankle's axe
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from body_tools.geometry.primitives import Box
+from body_tools.geometry.primitives import Box, Capsule, Cylinder
 from body_tools.geometry.transforms import IDENTITY, Array, nearest_axis, transform, transform_points
 from body_tools.model.additional import Foot
 from body_tools.model.parts import Link
@@ -19,7 +19,7 @@ from body_tools.model.topology import Topology
 from body_tools.model.tree_kernel import KinematicTree
 
 # An axis that is this near to the vertical is meant to be the sole's normal.
-_LEVEL = math.cos(math.radians(2))
+_LEVEL, _SQUARE = math.cos(math.radians(2)), math.sin(math.radians(2))
 # With no ankle to tell, a foot that is tilted by less than this stands badly, and its link is not turned.
 _TILTED = math.cos(math.radians(10))
 # An axis that is this near to the robot's heading runs along a foot whose toes turn in or out.
@@ -58,13 +58,16 @@ def _sole_rotation(
 ) -> Array:
     """Return R_link_sole. `leg_axes` are those of the leg's joints, from the foot up, in the link's frame.
 
-    The sole takes an axis of the link, or of a box on it, that is vertical in one of the poses or square to
-    the ankle's axes. Failing that it is flat in the standard pose, as is a ball foot, which has no ankle.
+    The sole takes an axis of the link, or of a box or a rod on it, that is vertical in one of the poses or
+    square to the ankle's axes. Failing that it is flat in the standard pose, as is a ball foot, which has no
+    ankle.
     """
     boxes = [shape.transform[:3, :3] for shape in link.collision_shapes if isinstance(shape.geometry, Box)]
     frames = [np.eye(3), *(box / np.linalg.norm(box, axis=0) for box in boxes if np.linalg.det(box))]
     normals = [R_stand_link[2]]
     has_ankle = len(leg_axes) > 3
+    if has_ankle:
+        frames += _rod_frames(link, leg_axes[0], R_stand_link[2])
     if has_ankle or boxes:
         normals += [R_zero_link[2], _square_to(leg_axes[:2], R_stand_link[2])]
     # A zero pose need not stand flat, so without a standard pose the ankle knows better.
@@ -75,6 +78,15 @@ def _sole_rotation(
     # The heading follows from the sideways direction, which a pitch of the foot does not change.
     headings = [_unit(np.cross(R[1], up)) for R in (R_stand_link, R_zero_link)]
     return _axes(up, _axis_along(headings, frames, _AHEAD, headings[0])).T
+
+
+def _rod_frames(link: Link, ankle_axis: Array, up: Array) -> Iterator[Array]:
+    """Yield a frame for each long cylinder or capsule that lies level, and square to the ankle's axis."""
+    for shape in link.collision_shapes:
+        if isinstance(rod := shape.geometry, Capsule | Cylinder) and rod.height > 4 * rod.radius:
+            along = _unit(shape.transform[:3, 1])
+            if max(abs(along @ ankle_axis), abs(along @ up)) < _SQUARE:
+                yield _axes(_unit(np.cross(along, ankle_axis)), along).T
 
 
 def _square_to(axes: Sequence[Array], up: Array) -> Array:

@@ -18,6 +18,9 @@ _TREAD = 1 / 250
 # A face smaller than this, as a fraction of the square of the leg's length, is no sole.
 _SMALLEST_SOLE = 0.004
 _STEEPEST_SOLE = math.cos(math.radians(40))
+# A narrow foot stands on an edge of at least this fraction of the leg's length. It may start on its toes.
+_SHORTEST_EDGE = 0.08
+_STEEPEST_EDGE = math.cos(math.radians(75))
 _SAME_FACE = math.cos(math.radians(1))
 _SAME_AS_AXIS = math.cos(math.radians(6))
 _NEAR_AXIS = math.cos(math.radians(25))
@@ -119,9 +122,12 @@ def _foot_link(skeleton: Skeleton, leg: Leg) -> int:
 
 
 def _normal(skeleton: Skeleton, leg: Leg, R_world_link: Array) -> Array:
-    """Return the upward normal of the largest face under the foot, or else the link's most upright axis."""
+    """Return the upward normal of the foot's largest face or long edge, or else its most upright axis."""
     axis = R_world_link @ nearest_axis(R_world_link[2])
-    face = _largest_face(skeleton.points(leg.parts[-1:]), _SMALLEST_SOLE * leg.length**2)
+    points = skeleton.points(leg.parts[-1:])
+    face = _largest_face(points, _SMALLEST_SOLE * leg.length**2)
+    if face is None and leg.knee and leg.has_ankle:
+        face = _long_edge(points - skeleton.origin(leg.parts[-1]), leg.knee.axis, _SHORTEST_EDGE * leg.length)
     if face is not None:
         return axis if face @ axis > _SAME_AS_AXIS else face
     return axis if axis[2] > _NEAR_AXIS else Z_AXIS
@@ -141,3 +147,24 @@ def _largest_face(points: Array, least_area: float) -> Array | None:
     largest = below[np.argsort(-areas[below])[:100]]
     totals = (normals[largest] @ normals[below].T > _SAME_FACE) @ areas[below]
     return normals[largest[totals.argmax()]] if len(below) and totals.max() > least_area else None
+
+
+def _long_edge(points: Array, pitch_axis: Array, least_length: float) -> Array | None:
+    """Return the upward normal of the edge that runs under most of a foot, as seen from the side.
+
+    `points` are from the ankle, which must be above that edge.
+    """
+    from scipy.spatial import ConvexHull, QhullError
+
+    ahead = unit(np.cross(pitch_axis, Z_AXIS))
+    plane = np.array([ahead, np.cross(ahead, pitch_axis)])
+    outline = points @ plane.T
+    try:
+        hull = ConvexHull(outline)
+    except QhullError:
+        return None
+    normals, ankle_heights = -hull.equations[:, :2] @ plane, -hull.equations[:, 2]
+    lengths = np.linalg.norm(np.diff(outline[hull.simplices], axis=1)[:, 0], axis=1)
+    lengths *= (normals[:, 2] > _STEEPEST_EDGE) & (ankle_heights > 0)
+    is_long = lengths.max() > max(least_length, 0.6 * np.ptp(outline, axis=0).max())
+    return normals[lengths.argmax()] if is_long else None

@@ -20,6 +20,7 @@ from body_tools.onboarding.posing import Poser
 from body_tools.onboarding.skeleton import Bend, Skeleton, unit
 
 _AT_A_LIMIT = math.radians(1)
+_NEARLY_LEVEL = math.cos(math.radians(10))
 
 
 def balance_margin(body: Body) -> float | None:
@@ -58,6 +59,9 @@ def judge_pose(poser: Poser, q: Array, soles: Sequence[Sole], posed: Body) -> It
         step = f"{stance.step * soles[0].leg.length * 1000:.1f} mm"
         text = f"the soles tilt by up to {math.degrees(stance.tilt):.1f} deg, and differ in height by {step}"
         yield Finding("pose", "unsure", text)
+    if stance.is_level and (tilted := _tilted_sole_frames(posed)):
+        text = f"{listed(tilted)} will not have Z up, as the foot link's axes suggest another normal"
+        yield Finding("pose", "unsure", f"{text}; a collision box along the sole would settle it")
     if posed.mass <= 0:
         yield Finding("pose", "unsure", "the model has no mass, so its balance is not known")
     elif len(soles) == 2 and soles[0].up is None:
@@ -70,6 +74,12 @@ def judge_pose(poser: Poser, q: Array, soles: Sequence[Sole], posed: Body) -> It
         side = "inside" if margin > 0 else "outside"
         text = f"the centre of mass is {abs(margin) * 1000:.0f} mm {side} the support polygon"
         yield Finding("pose", "sure" if margin > 0 else "unsure", text)
+
+
+def _tilted_sole_frames(posed: Body) -> list[str]:
+    """Name the sole frames that do not lie level. Loading places them without reading any mesh."""
+    names = (sole.name for sole in posed.sole_frames)
+    return [name for name in names if posed.frame_pose(name, posed.standard_pose)[2, 2] < _NEARLY_LEVEL]
 
 
 def judge_shapes(
@@ -105,11 +115,13 @@ def judge_rules(
         yield Finding("collision", "unsure", text)
 
 
+def locked_joints(body: Body) -> list[str]:
+    return [joint.joint_name for joint in body.joints if joint.lower >= joint.upper and not joint.mimic]
+
+
 def file_faults(body: Body, forward: Array | None) -> Iterator[Finding]:
     """Name what is wrong in the model's own file, and limits what a sidecar can do for it."""
-    if locked := [
-        joint.joint_name for joint in body.joints if joint.lower >= joint.upper and not joint.mimic
-    ]:
+    if locked := locked_joints(body):
         yield Finding(
             "model", "fault", f"these joints cannot move, as their limits leave no range: {listed(locked)}"
         )
