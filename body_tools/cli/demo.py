@@ -10,6 +10,8 @@ from body_tools.cli import options
 from body_tools.formats import DEMO_MODEL
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
+from body_tools.onboarding.findings import listed
+from body_tools.onboarding.verdicts import locked_joints
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
 from body_tools.ros.node.processes import model_arguments, private_ros_environment
@@ -56,11 +58,13 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
     print(f"{body.name}: {len(body.links)} links, {len(body.joints)} joints, {body.mass:.1f} kg")
     print_frames("TF in the standard pose", "before")
     if ik["lowered_by"]:
-        print(f"\nsolve_ik: lower {ik['link']} by {ik['lowered_by']} m, holding {' and '.join(ik['bases'])}")
+        print(f"\nsolve_ik: lower {ik['link']} by {ik['lowered_by']} m, holding {_joined(ik['bases'])}")
     else:
         print(f"\nsolve_ik: move {ik['link']} to a pose nearby")
-        print("  the model lists no feet; if it has legs, `body-tools init` finds them")
+        print("  the model lists no feet; if it has legs, `body-tools init` finds them or says why not")
     print(f"  {ik['message']}: {len(ik['moved_joints'])} joints moved, error {ik['position_error']:.0e} m")
+    if not ik["success"]:
+        print(f"  {_cause_of_failure(body)}")
     print_frames("TF after publishing the answer", "after")
     print(f"\ncheck_collisions: {collisions['pair_count']} pairs")
     if not collisions["success"]:
@@ -74,8 +78,18 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
     print(f"\nPicture: {picture}")
 
 
+def _joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _cause_of_failure(body: Body) -> str:
+    if locked := locked_joints(body):
+        return f"the model's limits leave these joints no range: {listed(locked)}"
+    return "check the joints' limits and the standard pose; `body-tools init` names the faults that it finds"
+
+
 def _print_tracking(tracking: dict[str, Any]) -> None:
-    links, bases = (" and ".join(tracking[key]) for key in ("links", "bases"))
+    links, bases = (_joined(tracking[key]) for key in ("links", "bases"))
     print(f"\nbody_tracker: moving targets for {links}, holding {bases}")
     if tracking["ignored_pairs"]:
         print("  ignoring the pairs that touch in the standard pose; `body-tools init` writes rules for them")
