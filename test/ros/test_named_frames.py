@@ -42,7 +42,7 @@ def test_a_named_frame_serves_for_fk_and_ik(ros):
     step = shifted(np.eye(4), 0.02, 0, 0.05)
     reply = ros.must("solve_ik", link="tip", target=stamped_pose(step, "tip"))
     q = BODY.configuration(positions_of(reply.solution))
-    assert_allclose(tip_in(q, matrix(reply.root_pose)), matrix(pose) @ step, atol=1e-4)
+    assert_allclose(tip_in(q), matrix(pose) @ step, atol=1e-4)
 
 
 def test_a_named_frame_takes_the_trackers_target(ros):
