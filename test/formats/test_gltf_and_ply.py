@@ -89,6 +89,14 @@ def test_strips_and_fans(mode, faces, shapes_in):
     assert [tuple(face) for face in shape.geometry.faces.tolist()] == faces
 
 
+def test_whole_numbers_may_have_a_decimal_point(shapes_in):
+    tree = json.loads(json.dumps(gltf_tree()), parse_int=float)
+    tree["materials"] = [{"pbrMetallicRoughness": {"baseColorFactor": [1.0, 0.0, 0.0, 1.0]}}]
+    primitive(tree)["material"] = 0.0
+    shapes = shapes_in("tip.glb", glb(tree))
+    assert triangles_of(shapes) == TETRAHEDRON and shapes[0].appearance.diffuse == (1, 0, 0)
+
+
 def test_a_buffer_in_another_file_is_found_and_recorded(shapes_in, tmp_path):
     text = json.dumps(gltf_tree(uri="the%20tip.bin"))
     with pytest.raises(ModelError, match=r"'the tip\.bin' is missing"):
@@ -155,6 +163,7 @@ def test_lines_and_a_broken_material_only_warn(shapes_in, tmp_path):
         (lambda tree: tree["accessors"][1].update(count=99), "invalid glTF"),
         (lambda tree: primitive(tree).update(mode=7), "invalid glTF"),
         (lambda tree: primitive(tree).update(mode=1), "no faces"),
+        (lambda tree: tree["buffers"][0].update(byteLength="60"), "a number in quotes"),
         (lambda tree: tree.pop("scenes"), "no faces"),
         (lambda tree: tree["nodes"][0].update(children=[0]), "nesting"),
         (lambda tree: tree["asset"].update(version="1.0"), "glTF 2.0"),

@@ -69,7 +69,7 @@ class GltfFile:
     def _parse(self, data: bytes) -> Any:
         enforce(data.count(b",") + data.count(b"["), MAX_VALUES, "JSON values", self.location)
         try:
-            tree = json.loads(decode(data).rstrip("\0"))
+            tree = json.loads(decode(data).rstrip("\0"), parse_float=_number)
         except json.JSONDecodeError as error:
             raise ModelError(
                 self.location._replace(line=error.lineno), f"invalid glTF: {error.msg}"
@@ -93,6 +93,12 @@ class GltfFile:
         return ModelError(
             self.location, f"invalid glTF: {cause}", "the file may be cut short; export it again"
         )
+
+
+def _number(text: str) -> float:
+    """glTF lets an index or a count be written as 12.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _embedded(uri: str) -> bytes:

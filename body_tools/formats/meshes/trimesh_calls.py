@@ -26,5 +26,8 @@ def reading_with_trimesh(location: Location, what: str) -> Iterator[None]:
         raise
     except KeyError as error:
         raise ModelError(location, f"invalid {what}: {error} is missing or unknown") from error
+    except TypeError as error:
+        cause = f"invalid {what}: a value is of the wrong kind, such as a number in quotes ({error})"
+        raise ModelError(location, cause, "export it again") from error
     except Exception as error:
         raise ModelError(location, f"invalid {what}: {str(error) or 'its parts do not fit'}") from error
