@@ -1,4 +1,4 @@
-"""The version floors, the Cython check, and when the ROS types are generated again."""
+"""The version floors, the Cython check, a staged install, and when the ROS types are generated again."""
 
 import os
 import re
@@ -43,6 +43,16 @@ def test_an_old_cython_is_named_with_the_line_that_replaces_it(tmp_path):
     )
     assert result.returncode == 1 and "Traceback" not in result.stderr
     assert f'has 0.29.28: {sys.executable} -m pip install "Cython>=3.0.8"' in result.stderr
+
+
+@pytest.mark.ros
+def test_staged_types_look_for_their_libraries_only_where_they_will_be_installed(tmp_path):
+    source, prefix = PROJECT / "interfaces/tf2_msgs", tmp_path / "final"
+    build, stage = tmp_path / "build", tmp_path / "stage"
+    interface_build.build_interfaces(source, build, prefix, python_only=True, staging_root=stage)
+    headers = subprocess.check_output(["objdump", "--private-headers", *stage.rglob("*.so")], text=True)
+    assert set(re.findall(r"R(?:UN)?PATH +(.*)", headers)) == {str(prefix / "lib")}
+    assert not prefix.exists()
 
 
 @pytest.fixture
