@@ -61,11 +61,13 @@ class UnknownNameError(InputError, LookupError):
         kind: What was looked for, such as "link".
         name: The name that was not found.
         valid: The names that exist. They are given as any iterable, and kept as a tuple.
+        advice: What the message adds about how to get such an item. It may be empty.
     """
 
-    def __init__(self, kind: str, name: str, valid: Iterable[str]) -> None:
-        self.kind, self.name, self.valid = kind, name, tuple(valid)
-        super().__init__(f"unknown {kind} '{name}' ({describe_choices(str(name), self.valid)})")
+    def __init__(self, kind: str, name: str, valid: Iterable[str], advice: str = "") -> None:
+        self.kind, self.name, self.valid, self.advice = kind, name, tuple(valid), advice
+        cause = f"unknown {kind} '{name}' ({describe_choices(str(name), self.valid)})"
+        super().__init__(f"{cause}; {advice}" if advice else cause)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind, self.name, self.valid)
+        return type(self), (self.kind, self.name, self.valid, self.advice)

@@ -9,6 +9,7 @@ import sys
 from tqdm import tqdm
 
 from body_tools.cli import options
+from body_tools.model.body import Body
 from body_tools.onboarding import propose_sidecar
 from body_tools.onboarding.proposal import check_destination
 from body_tools.onboarding.study import STEPS
@@ -38,9 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in body.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     if arguments.picture:
-        from body_tools.pictures import render
-
-        render(body, frames=[sole.name for sole in body.sole_frames]).save(arguments.picture)
+        _draw(body, arguments.picture)
     if arguments.json:
         findings = [finding._asdict() for finding in proposal.findings]
         options.print_json({"sidecar": arguments.output, "picture": arguments.picture, "findings": findings})
@@ -51,3 +50,13 @@ def run(arguments: argparse.Namespace) -> int:
     written = " and ".join(filter(None, [arguments.output, arguments.picture]))
     print(f"\nWrote {written}. Review it, and try: body-tools demo {shlex.quote(arguments.output)}")
     return 0
+
+
+def _draw(body: Body, path: str) -> None:
+    """Draw the visual shapes with the soles' frames, or else the collision shapes with all frames."""
+    from body_tools.pictures import render
+
+    if any(link.visual_shapes for link in body.links):
+        render(body, frames=[sole.name for sole in body.sole_frames]).save(path)
+    else:
+        render(body, shapes="collision", frames=True).save(path)

@@ -384,7 +384,9 @@ class Body:
         return build_scene_tree(self.links, self.frames.values(), values, root, shapes)
 
     def _refuse_frame(self, name: str) -> NoReturn:
-        raise UnknownNameError("frame", name, self.frames)
+        lacks_sole = not self.feet and str(name).endswith("_sole")
+        advice = "the model has no feet, and so no soles: `body-tools init` finds them" if lacks_sole else ""
+        raise UnknownNameError("frame", name, self.frames, advice)
 
     def _no_mass_error(self) -> InputError:
         return InputError(f"'{self.name}' has no mass, so it has no centre of mass")

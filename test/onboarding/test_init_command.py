@@ -42,6 +42,13 @@ def test_case_urdf_feet_not_found(run):
     )
 
 
+def test_a_sole_that_is_missing_names_init(run):
+    status, _, err = run("fk", BIPED, "l_foot_sole")
+    assert status == 2 and "body-tools init" in err
+    assert run("init", BIPED)[0] == run("fk", "robot.yaml", "l_foot_sole")[0] == 0
+    assert "body-tools init" not in run("fk", "robot.yaml", "tail_sole")[2]
+
+
 def test_case_collides_across_fixed_joints(run):
     status, _, err = run("collide", WELDED)
     assert status == 1 and "one rigid part" in err and "body-tools init" in err
