@@ -138,18 +138,21 @@ cdef inline void add_target(
         store_vector(twists[i].linear, values)
         store_vector(so3_inverse_jacobian(turn, angular) if is_anisotropic else angular, values + 3)
         store_column(values, objective.rows + i, n)
+    for axis in range(0, 6, 3):
+        if target.weights[axis] or target.weights[axis + 1] or target.weights[axis + 2]:
+            program.add_three_costs(objective.rows + axis * n, target.wanted + axis, target.weights + axis)
     for axis in range(6):
         if target.weights[axis]:
-            program.add_cost(objective.rows + axis * n, target.wanted[axis], square(target.weights[axis]))
             objective.least_weight = min(objective.least_weight, square(target.weights[axis]))
     damp_against_miss(objective, target, n)
 
 
 cdef inline void damp_against_miss(Objective* objective, const Target* target, int size) noexcept nogil:
     cdef const double* weights
-    cdef const Twist* twist
+    cdef double* levers = objective.rows
+    cdef double* turns = objective.rows + size
     cdef double pulls[2]
-    cdef double wanted, lever, mean_lever = 0
+    cdef double wanted, mean_lever = 0
     cdef int part, i, count = 0
     for part in range(2):
         weights = target.weights + 3 * part
@@ -161,14 +164,13 @@ cdef inline void damp_against_miss(Objective* objective, const Target* target, i
     if pulls[0] == pulls[1] == 0:
         return
     for i in range(size):
-        twist = &objective.twists[i]
-        mean_lever += length(twist.linear)
-        count += length(twist.linear) + length(twist.angular) > 0
+        levers[i], turns[i] = length(objective.twists[i].linear), length(objective.twists[i].angular)
+        mean_lever += levers[i]
+        count += levers[i] + turns[i] > 0
+    mean_lever /= max(count, 1)
     for i in range(size):
-        twist = &objective.twists[i]
-        lever = length(twist.linear)
-        if lever + length(twist.angular) > 0:
-            objective.damping[i] += pulls[0] * (lever + mean_lever / count) + pulls[1] * length(twist.angular)
+        if levers[i] + turns[i] > 0:
+            objective.damping[i] += pulls[0] * (levers[i] + mean_lever) + pulls[1] * turns[i]
 
 
 cdef inline int add_task(

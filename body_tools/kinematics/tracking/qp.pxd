@@ -44,6 +44,9 @@ cdef class QuadraticProgram:
 
     cdef void clear_cost(self) noexcept nogil
     cdef void add_cost(self, const double* row, double goal, double weight) noexcept nogil
+    cdef void add_three_costs(
+        self, const double* rows, const double* goals, const double* scales
+    ) noexcept nogil
     cdef Ending solve(self) noexcept nogil
     cdef Ending resume(self) noexcept nogil
 

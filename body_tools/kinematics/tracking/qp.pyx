@@ -50,6 +50,28 @@ cdef class QuadraticProgram:
                 add_scaled(self.hessian + i * self.size, row, weight * row[i], i + 1)
                 self.linear[i] += weight * row[i] * goal
 
+    cdef void add_three_costs(
+        self, const double* rows, const double* goals, const double* scales
+    ) noexcept nogil:
+        """Add (scale * (row x - goal))^2 / 2 for three rows, in one pass over the Hessian."""
+        cdef Py_ssize_t n = self.size, i, k
+        cdef double* target
+        cdef double a, b, c
+        cdef Double2 added
+        for i in range(n):
+            a, b = scales[0] * scales[0] * rows[i], scales[1] * scales[1] * rows[n + i]
+            c = scales[2] * scales[2] * rows[2 * n + i]
+            if a == 0 and b == 0 and c == 0:
+                continue
+            self.linear[i] += a * goals[0] + b * goals[1] + c * goals[2]
+            target = self.hessian + i * n
+            for k in range(0, i, 2):
+                added = double2_all(a) * double2_at(rows + k) + double2_all(b) * double2_at(rows + n + k)
+                added = added + double2_all(c) * double2_at(rows + 2 * n + k)
+                store_double2(double2_at(target + k) + added, target + k)
+            if i % 2 == 0:
+                target[i] += a * rows[i] + b * rows[n + i] + c * rows[2 * n + i]
+
     cdef Ending solve(self) noexcept nogil:
         """Solve, starting on the variables' bounds that the last answer lay on. Those must be finite."""
         cdef int n = self.size, place, count = 0
@@ -110,7 +132,8 @@ cdef class QuadraticProgram:
 
     cdef bint factorise(self) noexcept nogil:
         """Find L. The linear term and the equalities are further rows, and come out divided by it."""
-        cdef int n = self.size, count = n + 1 + self.equality_count, i, j
+        cdef Py_ssize_t n = self.size, count = n + 1 + self.equality_count, i, j, k
+        cdef double sums[4]
         cdef double* factor = self.factor
         cdef double* column
         cdef double pivot
@@ -126,7 +149,9 @@ cdef class QuadraticProgram:
             column[j] = pivot = 1 / sqrt(pivot)
             i = j + 1
             while i + 4 <= count:
-                eliminate_four(factor + i * n, n, column, j, pivot)
+                four_inners(factor + i * n, n, column, j, sums)
+                for k in range(4):
+                    factor[(i + k) * n + j] = (factor[(i + k) * n + j] - sums[k]) * pivot
                 i += 4
             while i < count:
                 factor[i * n + j] = (factor[i * n + j] - inner(factor + i * n, column, j)) * pivot
@@ -136,9 +161,19 @@ cdef class QuadraticProgram:
     cdef void substitute_forward(self, double* values, int first) noexcept nogil:
         """Multiply by the inverse of L. The values before `first` are zero."""
         cdef const double* row
-        cdef int i
-        for i in range(first, self.size):
-            row = self.factor + i * self.size
+        cdef Py_ssize_t n = self.size, start = first, i, k
+        cdef double sums[4]
+        while start + 4 <= n:
+            four_inners(self.factor + start * n + first, n, values + first, start - first, sums)
+            for i in range(4):
+                row = self.factor + (start + i) * n + start
+                for k in range(i):
+                    sums[i] += row[k] * sums[k]
+                sums[i] = (values[start + i] - sums[i]) * row[i]
+            memcpy(values + start, sums, sizeof(sums))
+            start += 4
+        for i in range(start, n):
+            row = self.factor + i * n
             values[i] = (values[i] - inner(row + first, values + first, i - first)) * row[i]
 
     cdef void find_x(self) noexcept nogil:
@@ -167,15 +202,21 @@ cdef class QuadraticProgram:
 
     cdef double orthogonalise(self, double squared_length) noexcept nogil:
         """Split `normal` into the next rows of `triangle` and `basis`, and return the latter's size or 0."""
-        cdef int n = self.size, count = self.active_count, place, _
+        cdef int n = self.size, count = self.active_count, place, i, _
         cdef double* rest = self.basis + count * n
         cdef double* parts = self.triangle + count * n
+        cdef double sums[4]
         cdef double part, before = squared_length, after = 0
         memcpy(rest, self.normal, n * sizeof(double))
         memset(parts, 0, count * sizeof(double))
         # A second pass mends the rounding of a first that cancelled most of the vector.
         for _ in range(2):
-            for place in range(count):
+            for place in range(0, count - 3, 4):
+                four_inners(self.basis + place * n, n, rest, n, sums)
+                subtract_four(rest, self.basis + place * n, sums, n)
+                for i in range(4):
+                    parts[place + i] += sums[i]
+            for place in range(count - count % 4, count):
                 part = inner(self.basis + place * n, rest, n)
                 parts[place] += part
                 add_scaled(rest, self.basis + place * n, -part, n)
@@ -268,23 +309,37 @@ cdef inline bint is_equality(QuadraticProgram program, int constraint) noexcept 
     return 2 * program.size <= constraint < 2 * program.size + program.equality_count
 
 
-cdef inline void eliminate_four(
-    double* rows, Py_ssize_t width, const double* pivot_row, Py_ssize_t column, double scale
+cdef inline void four_inners(
+    const double* rows, Py_ssize_t width, const double* vector, Py_ssize_t count, double* out
 ) noexcept nogil:
-    """Finish one column of the factor in four rows, which share the loads of the pivot's row."""
+    """Write the inner products of four rows with one vector. They share its loads, and run side by side."""
     cdef Double2 sums[4]
-    cdef Double2 pivots
-    cdef double rest
+    cdef Double2 values
     cdef Py_ssize_t row, k = 0
     sums[0] = sums[1] = sums[2] = sums[3] = double2_all(0)
-    while k + 2 <= column:
-        pivots = double2_at(pivot_row + k)
+    while k + 2 <= count:
+        values = double2_at(vector + k)
         for row in range(4):
-            sums[row] = sums[row] + pivots * double2_at(rows + row * width + k)
+            sums[row] = sums[row] + values * double2_at(rows + row * width + k)
         k += 2
     for row in range(4):
-        rest = rows[row * width + k] * pivot_row[k] if k < column else 0
-        rows[row * width + column] = (rows[row * width + column] - rest - double2_sum(sums[row])) * scale
+        out[row] = double2_sum(sums[row]) + (rows[row * width + k] * vector[k] if k < count else 0)
+
+
+cdef inline void subtract_four(
+    double* target, const double* rows, const double* factors, Py_ssize_t width
+) noexcept nogil:
+    """Subtract four rows from a vector, each times its factor."""
+    cdef Double2 rest
+    cdef Py_ssize_t row, k
+    for k in range(0, width - 1, 2):
+        rest = double2_at(target + k)
+        for row in range(4):
+            rest = rest - double2_all(factors[row]) * double2_at(rows + row * width + k)
+        store_double2(rest, target + k)
+    if width & 1:
+        for row in range(4):
+            target[width - 1] -= factors[row] * rows[row * width + width - 1]
 
 
 cdef inline void rotate_pair(double* a, double* b, double cosine, double sine) noexcept nogil:

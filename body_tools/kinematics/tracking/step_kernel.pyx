@@ -6,7 +6,7 @@ sought again within a smaller radius. If no step passes, the robot stays where i
 
 cimport cython
 from libc.math cimport fabs
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from body_tools._native.arguments cimport load_pose, matrix_of
 from body_tools._native.arrays cimport allocate, doubles_of, new_doubles
@@ -45,7 +45,6 @@ cdef class StepKernel:
     cdef QuadraticProgram program
     cdef double radius
     cdef double* velocity
-    cdef double* task_cost  # the QP's Hessian and linear term, before any margin adds to them
     cdef list mimics, owners
 
     def __cinit__(self, plan, q, T_world_root, velocity):
@@ -54,9 +53,8 @@ cdef class StepKernel:
         self.mimics, self.owners, self.radius = plan.mimics, [plan], WIDEST_RADIUS
         load_mechanism(&self.mechanism, plan, self.owners)
         load_objective(&self.objective, plan, self.owners)
-        self.velocity = <double*>allocate(self.owners, n * n + 4 * n + 1, sizeof(double))
+        self.velocity = <double*>allocate(self.owners, 3 * n + 1, sizeof(double))
         self.pace.coasting, self.pace.braking = self.velocity + n, self.velocity + 2 * n
-        self.task_cost = self.velocity + 3 * n
         for i in range(self.mechanism.movable_count):
             self.velocity[i] = velocity[self.mechanism.slots[i]]
         load_pose(T_world_root, &root)
@@ -87,12 +85,10 @@ cdef class StepKernel:
             memset(self.velocity, 0, n * sizeof(double))
             return self.report(request, [])
         self.constraints.linearise()
-        memcpy(self.task_cost, program.hessian, n * n * sizeof(double))
-        memcpy(self.task_cost + n * n, program.linear, n * sizeof(double))
         for attempt in range(MOST_ATTEMPTS):
             if attempt:
-                memcpy(program.hessian, self.task_cost, n * n * sizeof(double))
-                memcpy(program.linear, self.task_cost + n * n, n * sizeof(double))
+                # The margins of the attempt before may have added to the cost.
+                self.set_cost(request, is_braking, tasks)
             self.constraints.set_bounds(level, radius, not is_braking)
             if program.solve() != SOLVED:
                 if level == BRAKE:
