@@ -50,6 +50,19 @@ def test_the_root_the_feet_and_the_hands_have_handles_with_or_without_presets(mo
         assert not np.array_equal(pose.now.q, before), (link, pose.notice)
 
 
+def test_a_wrist_and_the_hand_that_is_fixed_to_it_share_one_handle(tmp_path):
+    saved(
+        tmp_path,
+        "arm.urdf",
+        """<robot name="arm"><link name="base"/><link name="wrist"/><link name="hand"/>
+          <joint name="turn" type="continuous"><parent link="base"/><child link="wrist"/></joint>
+          <joint name="flange" type="fixed"><parent link="wrist"/><child link="hand"/></joint></robot>""",
+    )
+    sidecar = "model_file: arm.urdf\ndefault_ik_setup: {hand: [base], wrist: [base]}\n"
+    links = DisplayedPose(body_tools.load(saved(tmp_path, "arm.yaml", sidecar))).links
+    assert "hand" in links and "wrist" not in links
+
+
 @pytest.mark.parametrize("link", ["WAIST", *FEET, *HANDS])
 def test_a_dragged_link_follows_and_the_other_feet_stay(link):
     pose = DisplayedPose(BODY)

@@ -9,7 +9,7 @@ import numpy as np
 
 from body_tools.collision import CollisionChecker
 from body_tools.geometry.transforms import Array
-from body_tools.kinematics import Balance, BalanceResult
+from body_tools.kinematics import Balance, BalanceResult, joints_above
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.onboarding.feet import find_sole
@@ -122,8 +122,9 @@ def _feet_and_hands(body: Body) -> tuple[list[str], list[str]]:
     """Take the file's feet, and its other IK presets as hands. What it lacks is found from the structure."""
     feet = [foot.link for foot in body.feet]
     legs = {floating_parts(body).base, *feet, *(link for foot in feet for link in body.ancestors(foot))}
-    presets = [link for link in body.additional.ik_presets or () if link in body.link_names]
-    hands = [link for link in presets if link not in legs]
+    presets = [link for link in body.link_names if link in (body.additional.ik_presets or ())]
+    # A wrist and the hand that is fixed to it would have one handle inside the other, so the last wins.
+    hands = list({joints_above(body, [link]): link for link in presets if link not in legs}.values())
     if feet and hands:
         return feet, hands
     skeleton, found_legs, _ = find_legs(Skeleton(body))
