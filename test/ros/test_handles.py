@@ -50,7 +50,7 @@ def test_the_root_the_feet_and_the_hands_have_handles_with_or_without_presets(mo
         assert not np.array_equal(pose.now.q, before), (link, pose.notice)
 
 
-def test_a_wrist_and_the_hand_that_is_fixed_to_it_share_one_handle(tmp_path):
+def test_links_that_are_fixed_to_each_other_share_one_handle(tmp_path):
     saved(
         tmp_path,
         "arm.urdf",
@@ -61,6 +61,10 @@ def test_a_wrist_and_the_hand_that_is_fixed_to_it_share_one_handle(tmp_path):
     sidecar = "model_file: arm.urdf\ndefault_ik_setup: {hand: [base], wrist: [base]}\n"
     links = DisplayedPose(body_tools.load(saved(tmp_path, "arm.yaml", sidecar))).links
     assert "hand" in links and "wrist" not in links
+
+    foot = "foot_links: [{link: wrist, sole_center: [0, 0, -0.1]}]"
+    links = DisplayedPose(body_tools.load(saved(tmp_path, "leg.yaml", sidecar + foot))).links
+    assert "wrist" in links and "hand" not in links
 
 
 @pytest.mark.parametrize("link", ["WAIST", *FEET, *HANDS])

@@ -123,8 +123,10 @@ def _feet_and_hands(body: Body) -> tuple[list[str], list[str]]:
     feet = [foot.link for foot in body.feet]
     legs = {floating_parts(body).base, *feet, *(link for foot in feet for link in body.ancestors(foot))}
     presets = [link for link in body.link_names if link in (body.additional.ik_presets or ())]
-    # A wrist and the hand that is fixed to it would have one handle inside the other, so the last wins.
-    hands = list({joints_above(body, [link]): link for link in presets if link not in legs}.values())
+    # Links that are fixed to each other, as a wrist and its hand, would have one handle inside the other.
+    by_joints = {joints_above(body, link): link for link in presets}
+    of_legs = {joints_above(body, link) for link in legs}
+    hands = [link for joints, link in by_joints.items() if joints not in of_legs]
     if feet and hands:
         return feet, hands
     skeleton, found_legs, _ = find_legs(Skeleton(body))
