@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from body_tools.geometry.primitives import Box, Capsule, Cylinder
-from body_tools.geometry.transforms import IDENTITY, Array, nearest_axis, transform, transform_points
+from body_tools.geometry.transforms import IDENTITY, Array, inverse, nearest_axis, transform, transform_points
 from body_tools.model.additional import Foot
 from body_tools.model.parts import Link
 from body_tools.model.topology import Topology
@@ -36,8 +36,12 @@ def place_soles(
         return []
     T_root_links, T_zero_links = (tree.fk(q, IDENTITY) for q in (standard_pose, 0 * standard_pose))
     indices = [topology.link_indices[foot.link] for foot in feet]
+    # Below a floating joint the robot's top link stands for the root, as it does for base_footprint.
+    top = next((link for link in topology.path_to_root(indices[0]) if links[link].is_floating), 0)
+    R_world_root = links[0].T_parent_link[:3, :3] @ T_root_links[top, :3, :3]
+    T_root_links, T_zero_links = (inverse(Ts[top]) @ Ts for Ts in (T_root_links, T_zero_links))
     centers = [transform_points(T_root_links[i], f.sole_center) for i, f in zip(indices, feet, strict=True)]
-    R_stand_root = _standing_rotation(links[0].T_parent_link[:3, :3], np.mean(centers, axis=0))
+    R_stand_root = _standing_rotation(R_world_root, np.mean(centers, axis=0))
     soles = []
     for foot, index in zip(feet, indices, strict=True):
         R_stand_link = R_stand_root @ T_root_links[index, :3, :3]
