@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -13,6 +13,7 @@ import viser
 
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.display import painted
+from body_tools.geometry.rays import ray_distance
 from body_tools.geometry.shapes import Shape
 from body_tools.geometry.simplification import simplify_shapes
 from body_tools.geometry.transforms import Array, transform_points
@@ -47,15 +48,8 @@ class BodyNodes:
     first shown in each form.
     """
 
-    def __init__(
-        self,
-        scene: viser.SceneApi,
-        path: str,
-        body: Body,
-        resources: ResourceManager,
-        on_click: Callable[[str], None],
-    ) -> None:
-        self.body, self._scene, self._resources, self._on_click = body, scene, resources, on_click
+    def __init__(self, scene: viser.SceneApi, path: str, body: Body, resources: ResourceManager) -> None:
+        self.body, self._scene, self._resources = body, scene, resources
         self._root = scene.add_frame(path, show_axes=False)
         self._joints: dict[int, viser.FrameHandle] = {}
         self.paths: list[str] = []
@@ -132,16 +126,28 @@ class BodyNodes:
         )
         return everything.min(axis=0), everything.max(axis=0)
 
+    def hits(self, origin: Array, direction: Array) -> Iterator[tuple[float, str]]:
+        """Yield how far along a ray in the world each shape on show is met, with the name of its link."""
+        T_world_links = self.body.fk(self._q, self._T_world_root)
+        for (index, form, _), mesh in self._meshes.items():
+            if mesh is None or not mesh.visible:
+                continue
+            for shape in self._shapes_in(index, form):
+                distance = ray_distance(shape.moved(T_world_links[index]), origin, direction)
+                if distance < math.inf:
+                    yield distance, self.body.link_names[index]
+
     def remove(self) -> None:
         self._root.remove()
 
+    def _shapes_in(self, index: int, form: str) -> list[Shape]:
+        return self.shapes("visual" if form == "visual" else "collision")[index]
+
     def _add_mesh(self, index: int, form: str, is_red: bool) -> viser.GlbHandle | None:
-        shapes = self.shapes("visual" if form == "visual" else "collision")[index]
+        shapes = self._shapes_in(index, form)
         if form != "visual":
             shapes = [painted(one, COLLISION_FILM if form == "film" else _SOLID_COLLISION) for one in shapes]
         if (glb := shapes_as_glb(map(in_red, shapes) if is_red else shapes, self._resources)) is None:
             return None
         path = f"{self.paths[index]}/{form}{'_red' * is_red}"
-        mesh = self._scene.add_glb(path, glb, cast_shadow=form != "film", receive_shadow=False)
-        mesh.on_click(lambda _: self._on_click(self.body.link_names[index]))
-        return mesh
+        return self._scene.add_glb(path, glb, cast_shadow=form != "film", receive_shadow=False)

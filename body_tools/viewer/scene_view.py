@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 import viser
+from numpy.typing import ArrayLike
 
 from body_tools.collision.members import ROBOT, qualified
 from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.display import painted
-from body_tools.geometry.transforms import Array, pose_matrix, transform
-from body_tools.model.body import Body
+from body_tools.geometry.transforms import Array, finite_array, pose_matrix, transform
 from body_tools.scene import ResourceManager
 from body_tools.viewer.body_nodes import BodyNodes, Switches
 from body_tools.viewer.glb import shapes_as_glb
@@ -49,7 +49,7 @@ class SceneView:
         self._server, self._scene = server, server.scene
         self._session, self._switches, self._submit = session, switches, submit
         self.resources = ResourceManager(skip_unreadable=True)
-        self._robot = self._nodes("/robot", ROBOT, session.body)
+        self._robot = BodyNodes(self._scene, "/robot", session.body, self.resources)
         self._robot.set_pose(session.situation.q, session.situation.T_world_root)
         self._robot.show(switches, ())
         self._low, self._high = self._robot.bounds(session.home.q, session.home.T_world_root)
@@ -65,6 +65,9 @@ class SceneView:
             "/handle", _HANDLE_PIXELS, line_width=3.5, fixed=True, depth_test=False, visible=False
         )
         self._handle.on_update(self._on_handle)
+        # A mesh with a click of its own would take the mouse from the parts of the handle that lie inside it.
+        self._scene.remove_click_callback()
+        self._scene.on_click()(self._on_click)
 
     def refresh(self, readings: Readings, is_moving: bool) -> None:
         session, now = self._session, self._session.situation
@@ -84,6 +87,17 @@ class SceneView:
                 # The world's axes are easier to drag along than a link's own.
                 place(self._handle, transform(T_world_selected[:3, 3]))
             self._handle.visible = T_world_selected is not None
+
+    def select_along(self, origin: ArrayLike, direction: ArrayLike) -> None:
+        """Select the first link on show that a ray in the world meets, if there is one."""
+        ray = finite_array(origin, (3,), "the ray's origin"), finite_array(direction, (3,), "its direction")
+        hits = [
+            (distance, qualified(owner, link))
+            for owner, nodes in {ROBOT: self._robot, **self._objects}.items()
+            for distance, link in nodes.hits(*ray)
+        ]
+        if hits:
+            self._session.select(min(hits)[1])
 
     def free_spot(self) -> Array:
         """Return a place for a new object: in front of the robot, and beside the objects before it."""
@@ -114,11 +128,8 @@ class SceneView:
         T_world_handle = pose_matrix(np.concatenate((position, wxyz[1:], wxyz[:1])), "the handle's pose")
         (self._session.grab if phase == "start" else self._session.drag_to)(T_world_handle)
 
-    def _nodes(self, path: str, owner: str, body: Body) -> BodyNodes:
-        def select(link: str) -> None:
-            self._submit(partial(self._session.select, qualified(owner, link)))
-
-        return BodyNodes(self._scene, path, body, self.resources, select)
+    def _on_click(self, event: viser.SceneClickEvent) -> None:
+        self._submit(partial(self.select_along, event.ray_origin, event.ray_direction))
 
     def _refresh_objects(self, now: Situation, red: dict[str, set[str]]) -> None:
         placed = {name: now.placed(name) for name in now.objects}
@@ -128,7 +139,8 @@ class SceneView:
         for name, (body, T_world_root, q) in placed.items():
             if name not in self._objects:
                 self._object_count += 1
-                self._objects[name] = self._nodes(f"/objects/{self._object_count}", name, body)
+                path = f"/objects/{self._object_count}"
+                self._objects[name] = BodyNodes(self._scene, path, body, self.resources)
             self._objects[name].set_pose(q, T_world_root)
             self._objects[name].show(self._switches, red[name])
 

@@ -165,6 +165,27 @@ def test_colliding_links_are_red_and_only_while_they_collide(server):
     assert red() == set() and "No collision" in text_of(server)
 
 
+def test_a_click_selects_the_nearest_link_on_show(server):
+    page = page_of(server, body_tools.load(DEMO))
+    session, backward = page.session, np.array([-1.0, 0, 0])
+    eye = session.situation.T_world_root[:3, 3] - 3 * backward
+
+    def click(now, origin=eye):
+        page.tick(now)
+        page.scene.select_along(origin, backward)
+        return session.selected
+
+    assert click(1.0, eye + [0, 2, 0]) is None and click(2.0) == "WAIST"
+    session.add_box((0.1, 0.1, 0.1), eye + backward)
+    session.select(None)
+    assert click(3.0) == "box1/Root"
+    session.remove_object()
+    page.switches.visual = False
+    assert click(4.0) is None
+    page.switches.collision = True
+    assert click(5.0) == "WAIST"
+
+
 @pytest.mark.parametrize(
     "text", [ARM, QUADRUPED, block((0.001, 0.002, 0.001)), GRIPPER, "sampler", "demo"], ids=range(6)
 )
