@@ -32,7 +32,7 @@ _ANGLE_STEP, _SLIDE_STEP = math.radians(0.01), 1e-5
 
 
 def hang_arms(poser: Poser, q: Array, limbs: Limbs, checker: CollisionChecker, leg_length: float) -> Array:
-    """Let a biped's arms hang as near to its body as leaves room for the hands."""
+    """Let two arms hang as near to the body as leaves room for the hands."""
     skeleton, body = poser.skeleton, poser.body
     arms, hands = set(), set()
     for arm in limbs.arms:

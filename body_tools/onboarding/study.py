@@ -149,7 +149,7 @@ class Study:
         if must_stand:
             q, soles = stand_clear(poser, q, soles, checker)
         arms = {body.link_names[part] for arm in self.limbs.arms for part in arm}
-        if len(soles) == len(self.limbs.arms) == 2 and arms.isdisjoint(given):
+        if soles and len(self.limbs.arms) == 2 and arms.isdisjoint(given):
             q = hang_arms(poser, q, self.limbs, checker, soles[0].leg.length)
         q = part_links(poser, q, checker, body.topology.links_above(sole.leg.parts[-1] for sole in soles))
         if must_stand and len(soles) == 2:

@@ -19,7 +19,8 @@ from body_tools.onboarding.pair_rules import SAMPLES
 from body_tools.onboarding.posing import Poser
 from body_tools.onboarding.skeleton import Bend, Skeleton, unit
 
-_AT_A_LIMIT = math.radians(1)
+# In radians or metres.
+_AT_A_LIMIT = 1e-3
 _NEARLY_LEVEL = math.cos(math.radians(10))
 
 
@@ -119,6 +120,11 @@ def locked_joints(body: Body) -> list[str]:
     return [joint.joint_name for joint in body.joints if joint.lower >= joint.upper and not joint.mimic]
 
 
+def joints_at_limits(body: Body, q: Array) -> list[str]:
+    rooms = np.minimum(q - body.lower_limits, body.upper_limits - q)
+    return [name for name, room in zip(body.joint_names, rooms, strict=True) if room < _AT_A_LIMIT]
+
+
 def file_faults(body: Body, forward: Array | None) -> Iterator[Finding]:
     """Name what is wrong in the model's own file, and limits what a sidecar can do for it."""
     if locked := locked_joints(body):
@@ -134,11 +140,9 @@ def file_faults(body: Body, forward: Array | None) -> Iterator[Finding]:
 def unbent_knees(body: Body, q: Array, soles: Sequence[Sole]) -> Finding:
     """Name the knees that could not be bent, and the legs' other joints that are at a limit in `q`."""
     knees = [body.links[sole.leg.knee.link].joint_name for sole in soles if sole.leg.knee]
-    room = np.minimum(q - body.lower_limits, body.upper_limits - q)
-    joints = (body.links[part] for sole in soles for part in sole.leg.parts)
-    others = [joint.joint_name for joint in joints if joint.is_movable and joint.joint_name not in knees]
+    others = {body.links[part].joint_name for sole in soles for part in sole.leg.parts}.difference(knees)
     text = f"within the legs' limits, no pose was found that stands with these knees bent: {listed(knees)}"
-    if stopped := [name for name in others if room[body.joint_index(name)] < _AT_A_LIMIT]:
+    if stopped := [name for name in joints_at_limits(body, q) if name in others]:
         text += f"; check the limits of {listed(stopped)}"
     return Finding("model", "fault", text)
 

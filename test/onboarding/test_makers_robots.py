@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from model_files import model_path
 from shared_models import shared
 
 import body_tools
@@ -67,3 +68,17 @@ def test_a_makers_srdf_is_used(tmp_path):
 def test_locked_joints_are_named(tmp_path):
     findings = propose_sidecar(shared("humanoids/sigmaban/robot.urdf")).findings
     assert any(each.certainty == "fault" and "cannot move" in each.text for each in findings)
+
+
+def test_the_arms_of_a_quadruped_leave_its_legs_room_to_crouch(tmp_path):
+    body = propose_sidecar(model_path("example/centauro.urdf")).write(tmp_path / "robot.yaml")
+    lowered = body.T_world_root.copy()
+    lowered[2, 3] -= 0.1
+    crouch = body_tools.IKSolver(body, body.root.name).solve(lowered)
+    assert len(body.feet) == 4 and crouch.success
+    assert body_tools.CollisionChecker(body).colliding(crouch.q) == []
+
+
+def test_meshes_that_were_saved_with_y_up_are_named():
+    findings = propose_sidecar(model_path("example/icub.urdf")).findings
+    assert any(each.certainty == "fault" and "l_lower_leg, r_lower_leg lie" in each.text for each in findings)
