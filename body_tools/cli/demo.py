@@ -8,10 +8,11 @@ from typing import Any
 
 from body_tools.cli import options
 from body_tools.formats import DEMO_MODEL
+from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
 from body_tools.model.floating import floating_parts
 from body_tools.onboarding.findings import listed
-from body_tools.onboarding.verdicts import locked_joints
+from body_tools.onboarding.verdicts import joints_at_limits, locked_joints
 from body_tools.pictures import render
 from body_tools.ros.entry import require_ros
 from body_tools.ros.node.processes import model_arguments, private_ros_environment
@@ -64,7 +65,7 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
         print("  the model lists no feet; if it has legs, `body-tools init` finds them or says why not")
     print(f"  {ik['message']}: {len(ik['moved_joints'])} joints moved, error {ik['position_error']:.0e} m")
     if not ik["success"]:
-        print(f"  {_cause_of_failure(body)}")
+        print(f"  {_cause_of_failure(body, ik)}")
     print_frames("TF after publishing the answer", "after")
     print(f"\ncheck_collisions: {collisions['pair_count']} pairs")
     if not collisions["success"]:
@@ -82,10 +83,13 @@ def _joined(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _cause_of_failure(body: Body) -> str:
+def _cause_of_failure(body: Body, ik: dict[str, Any]) -> str:
     if locked := locked_joints(body):
         return f"the model's limits leave these joints no range: {listed(locked)}"
-    return "check the joints' limits and the standard pose; `body-tools init` names the faults that it finds"
+    advice = "`body-tools init` names the faults that it finds in a model"
+    needed = joints_above(body, [ik["link"], *ik["bases"]])
+    stopped = [name for name in joints_at_limits(body, body.configuration(ik["q"])) if name in needed]
+    return f"at their limits: {listed(stopped)}; {advice}" if stopped else advice
 
 
 def _print_tracking(tracking: dict[str, Any]) -> None:

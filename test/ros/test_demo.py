@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import made_up_robots as made_up
 import pytest
 from model_files import G1, model_path
 from PIL import Image
@@ -10,8 +11,10 @@ from shared_models import PROJECT, SR1
 from small_models import ARM, saved
 from tracked_robot import saved_dog
 
+from body_tools.onboarding import propose_sidecar
 
-def demo(folder, *arguments):
+
+def demo(folder, *arguments, status=0):
     command = [
         sys.executable,
         "-m",
@@ -23,7 +26,7 @@ def demo(folder, *arguments):
     ]
     with one_demo_at_a_time():
         done = subprocess.run(command, capture_output=True, text=True, timeout=240, cwd=PROJECT)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -57,6 +60,25 @@ def test_a_quadruped_crouches_and_moves_its_feet(tmp_path):
     for sole in report["frames"].values():
         assert sole["after"][2] - sole["before"][2] == pytest.approx(report["ik"]["lowered_by"], abs=1e-5)
     assert len(report["frames"]) == 4 and len(report["tracking"]["moved_joints"]) == 8
+
+
+def onboarded(robot, folder):
+    propose_sidecar(robot.save(folder)).write(folder / "robot.yaml")
+    return folder / "robot.yaml"
+
+
+def test_after_init_the_crouch_stops_short_of_a_collision(tmp_path):
+    robot = made_up.humanoid(made_up.Builder())
+    # The thighs clear this guard in the standard pose, and meet it in the deepest crouch.
+    robot.add("guard", "pelvis", (0.17, 0, -0.3), box=((0, 0, 0), (0.02, 0.3, 0.02)), mass=0.01)
+    report = json.loads(demo(tmp_path, onboarded(robot, tmp_path), "--json"))
+    assert report["ik"]["lowered_by"] < 0.05 and report["collisions"]["colliding"] == []
+
+
+def test_a_crouch_that_fails_names_the_locked_joints(tmp_path):
+    robot = made_up.humanoid(made_up.Builder(), knee_limits=(0, 0))
+    report = demo(tmp_path, onboarded(robot, tmp_path), status=1)
+    assert robot.names["left shin"] in report.partition("leave these joints no range")[2].splitlines()[0]
 
 
 def test_the_tracker_is_shown_though_links_always_touch(tmp_path):

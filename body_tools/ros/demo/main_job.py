@@ -65,10 +65,7 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
     if body.feet:
         depth = max(round(_CROUCH * max(float(np.linalg.norm(T[:3, 3])) for T in before), 2), 0.01)
         link, bases = root, [foot.link for foot in body.feet]
-        # An ankle's limit may allow only a shallow crouch.
-        for lowered_by in (depth, depth / 2, depth / 4):
-            if (ik := _crouch(client, body, root, standard, lowered_by)).success:
-                break
+        lowered_by, ik = _best_crouch(client, body, root, standard, depth)
     else:
         link, bases = watched[0], [root]
         ik = client.call(
@@ -103,6 +100,23 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
             "nearest": [(near.pair.first, near.pair.second, near.distance) for near in check.nearest],
         },
     }
+
+
+def _best_crouch(
+    client: DemoClient, body: Body, root: str, standard: JointState, deepest: float
+) -> tuple[float, Any]:
+    """Return a depth and its answer. An ankle's limit, or a hand near a knee, may allow only a shallow one."""
+
+    def touching(state: JointState) -> int:
+        return len(client.call("check_collisions", CheckCollisions, state=state).colliding)
+
+    at_rest, solved = touching(standard), []
+    for depth in (deepest, deepest / 2, deepest / 4):
+        if (ik := _crouch(client, body, root, standard, depth)).success:
+            if touching(ik.solution) <= at_rest:
+                return depth, ik
+            solved.append((depth, ik))
+    return solved[0] if solved else (depth, ik)
 
 
 def _crouch(client: DemoClient, body: Body, root: str, standard: JointState, depth: float) -> Any:
