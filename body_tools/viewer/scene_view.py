@@ -28,6 +28,8 @@ from body_tools.viewer.situation import Situation
 Submit = Callable[[Callable[[], object]], None]
 
 _GHOST = Appearance(diffuse=(0.45, 0.65, 1.0), transparency=0.75)
+# From the top of the window to its bottom. Many robots are white, and would be lost on viser's white.
+_BACKDROP = np.linspace([[176, 192, 212]], [[222, 228, 236]], 32).astype(np.uint8)
 _FIELD_OF_VIEW = math.radians(35)
 _TOWARD_EYE = np.array([0.8, 0.53, 0.28])
 _HANDLE_PIXELS = 80
@@ -55,6 +57,7 @@ class SceneView:
         self._low, self._high = self._robot.bounds(session.home.q, session.home.T_world_root)
         self.size = float((self._high - self._low).max()) or 1.0
         self._home = session.home
+        self._scene.set_background_image(_BACKDROP, "png")
         self._add_floor()
         self._objects: dict[str, BodyNodes] = {}
         self._object_count = 0
@@ -151,9 +154,9 @@ class SceneView:
             100 * step,
             100 * step,
             cell_size=step,
-            cell_color=(215, 215, 215),
+            cell_color=(170, 178, 190),
             section_size=10 * step,
-            section_color=(170, 170, 170),
+            section_color=(130, 140, 155),
             fade_distance=10 * self.size,
             position=(*np.round(self._home.T_world_root[:2, 3] / (10 * step)) * 10 * step, self._low[2]),
         )

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from body_tools.collision import CollisionChecker
+from body_tools.geometry.appearance import Appearance
 from body_tools.geometry.primitives import Box
-from body_tools.geometry.shapes import load_shapes
+from body_tools.geometry.shapes import Shape, load_shapes
 from body_tools.geometry.transforms import (
     Array,
     axis_angle_from_rotation,
@@ -22,6 +23,7 @@ from body_tools.model.body import Body
 
 # In metres: an object whose origin is this near to a hand, beyond their own sizes, is gripped where it is.
 _WITHIN_GRASP = 0.05
+_CARDBOARD = Appearance(diffuse=(0.8, 0.6, 0.3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,8 @@ class Situation:
         return Situation(self.checker, q, T_world_root)
 
     def with_box(self, name: str, size: tuple[float, float, float], T_world_box: Array) -> Situation:
-        return replace(self, checker=self.checker.with_body(name, Box(size), T_world_box, movable=True))
+        box = Shape(Box(size), appearance=_CARDBOARD)
+        return replace(self, checker=self.checker.with_body(name, box, T_world_box, movable=True))
 
     def with_object_moved(self, name: str, T_world_object: Array) -> Situation:
         if held := self.checker.attached.get(name):
