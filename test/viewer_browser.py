@@ -20,7 +20,7 @@ _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 # Software rendering on a busy machine is slow.
-_PATIENCE = 180
+_PATIENCE = 300
 
 # Where a point of the world is in the window.
 _PROJECT = """point => {
@@ -39,6 +39,11 @@ _MESHES_ARE_READ = """() => {
     const nodes = window.__viserSceneTree?.getState() ?? {};
     const names = Object.keys(nodes).filter(name => name.endsWith("/visual"));
     return names.length > 0 && names.every(name => window.__viserMutable.nodeRefFromName[name]);
+}"""
+# viser draws only on demand, and the mouse meets things where they were last drawn.
+_ASK_FOR_A_FRAME = """() => {
+    window.__viserMutable.requestRender();
+    return window.__viserTestpoints.rendererInfo.render.frame;
 }"""
 
 
@@ -87,11 +92,23 @@ class Tab:
     def wait(self, condition):
         deadline = time.monotonic() + _PATIENCE
         while not condition():
-            assert time.monotonic() < deadline
+            assert time.monotonic() < deadline, f"timed out on this page: {self.page.inner_text('body')}"
             self.page.wait_for_timeout(100)
 
     def pixel(self, point):
         return np.array(self.page.evaluate(_PROJECT, list(map(float, point))))
+
+    def settled_pixel(self, point):
+        """The pixel of a point once drawing no longer moves it, as the camera and the panel do at first."""
+        by_frame = {}
+
+        def has_settled():
+            frame = self.page.evaluate(_ASK_FOR_A_FRAME)
+            by_frame[frame] = self.pixel(point)
+            return len(by_frame) > 2 and np.ptp([*by_frame.values()][-3:], axis=0).max() < 0.1
+
+        self.wait(has_settled)
+        return self.pixel(point)
 
     def shows_at(self, node, point):
         found = self.page.evaluate(_LOCATE, node)
@@ -101,13 +118,12 @@ class Tab:
         return self.page.evaluate("name => !!window.__viserMutable.nodeRefFromName[name]?.visible", node)
 
     def click_at(self, point):
-        self.page.mouse.click(*self.pixel(point))
+        self.page.mouse.click(*self.settled_pixel(point))
 
     def drag_handle(self, origin, shift):
         """Take the handle at `origin` by the arrow along `shift`, and pull it that far."""
         self.wait(lambda: self.shows_at("/handle", origin))
-        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        start, axis = self.pixel(origin), np.abs(shift) / np.linalg.norm(shift)
+        start, axis = self.settled_pixel(origin), np.abs(shift) / np.linalg.norm(shift)
         along = self.pixel(origin + 0.01 * axis) - start
         grip = start + 62 * along / np.linalg.norm(along)
         mouse = self.page.mouse

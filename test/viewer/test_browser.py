@@ -35,6 +35,7 @@ def click_and_drag_the_waist(tab, viewer):
     feet, waist = link_poses(viewer, FEET), viewer.T_world_root[:3, 3]
     tab.click_at(waist)
     tab.wait_for_text("Selected: WAIST")
+    # This arrow lies inside the trunk, which must not take the mouse from it.
     tab.drag_handle(waist, np.array([0, 0, -0.12]))
     tab.wait(lambda: viewer.T_world_root[2, 3] < waist[2] - 0.1 and not viewer._page.session.is_dragging)
     assert_allclose(viewer.T_world_root[:3, 3] - waist, [0, 0, -0.12], atol=0.015)
@@ -59,7 +60,7 @@ def slide_an_arm_into_the_body(tab, viewer):
     first, second = viewer.checker.colliding(viewer.q)[0]
     tab.wait_for_text(f"Colliding: {first} with {second}")
     tab.wait(lambda: tab.shows(f"{node_of(viewer, first)}/visual_red"))
-    assert not tab.shows(f"{node_of(viewer, first)}/visual")
+    tab.wait(lambda: not tab.shows(f"{node_of(viewer, first)}/visual"))
 
 
 def download(tab, kind):
@@ -79,10 +80,10 @@ def break_and_mend_the_file(tab, viewer, model):
     model.write_text(broken := good.replace("parent: L_KNEE", f'parent: "{ODD_NAME}"'))
     line = broken[: broken.index(ODD_NAME)].count("\n") + 1
     tab.wait_for_text(f"robot.body:{line}: parent '{ODD_NAME}'")
-    assert shows_the_pose(tab, viewer, "L_KNEE")
+    tab.wait(lambda: shows_the_pose(tab, viewer, "L_KNEE"))
     model.write_text(good.replace("name: Mannequin", f'name: "{ODD_NAME} robot"'))
     tab.wait_for_text(f"{ODD_NAME} robot")
-    assert tab.page.get_by_text("last good model").count() == 0
+    tab.wait(lambda: tab.page.get_by_text("last good model").count() == 0)
     assert_allclose(viewer.q, q)
 
 
@@ -108,7 +109,7 @@ def test_a_user_goes_through_the_page(tmp_path):
 
         second = Tab(browser, viewer.url)
         second.wait_for_text("Colliding: ")
-        assert shows_the_pose(second, viewer, "R_WRIST_R")
+        second.wait(lambda: shows_the_pose(second, viewer, "R_WRIST_R"))
         second.press("Standard")
         second.wait_for_text("No collision")
         second.page.close()
