@@ -266,3 +266,46 @@ def test_braking_stops_on_the_path_and_then_holds():
     assert way @ moving / np.linalg.norm(way) / np.linalg.norm(moving) > 0.99
     assert (run.q[-10:] == run.q[-1]).all()
     run.assert_within_limits(2, 10)
+
+
+def wound_up_arm(is_blocked=False, **options):
+    """An arm whose short way to its rest pose ends at a limit, and the target that the rest pose meets."""
+    ball = Shape(Sphere(0.02), pose((1, 0, 0)))
+    body = chain(joint(Z, lower=-3, upper=3, collision_shapes=(ball,)))
+    target = body.frame_pose("tip", [-1.0])[:3, 3]
+    checker = CollisionChecker(body)
+    if is_blocked:
+        post = Body("post", [Link("post", collision_shapes=(Shape(Sphere(0.1)),))])
+        checker = checker.with_body("post", post, T_world_root=pose(target))
+    tracker = Tracker(body, "tip", position_only=True, rest_pose=[-1.0], avoid_collisions=checker, **options)
+    tracker.reset([2.9])
+    return Run(tracker), target
+
+
+@pytest.mark.parametrize("acceleration", [None, 10])
+def test_an_arm_that_is_wound_against_a_limit_comes_back(acceleration):
+    run, target = wound_up_arm(max_velocity=3, max_acceleration=acceleration)
+    assert run.hold(target, 6).position_error < 1e-6
+    assert run.q.max() > 2.99 and all(step.limited_by for step in run.steps if step.position_error > 0.5)
+    run.assert_within_limits(3, acceleration or np.inf)
+
+
+def test_an_arm_stays_still_where_the_rest_pose_is_no_way_out():
+    run, target = wound_up_arm(is_blocked=True)
+    assert run.hold(target, 3).limited_by == ("position_limit: j0",) and run.q[20:].min() > 2.99
+    run, _ = wound_up_arm()
+    assert run.hold((np.cos(-2.8), np.sin(-2.8), 0), 3).position_error > 0.4 and run.q[20:].min() > 2.99
+
+
+@pytest.mark.parametrize("gap", [1.5e-9, 4e-9, 5e-7])
+def test_links_that_rest_a_hair_apart_never_come_to_touch(gap):
+    ball = {"collision_shapes": (Shape(Sphere(0.02)),)}
+    rails = chain(joint(X, joint_type="prismatic"), joint(Y, joint_type="prismatic", **ball), tip=(0, 0, 0))
+    body = changed(rails, lambda link: ball if link.name == "base" else {})
+    checker, rest = CollisionChecker(body), [0.04 + gap, 0]
+    tracker = Tracker(body, "tip", position_only=True, rest_pose=rest, avoid_collisions=checker)
+    tracker.reset(rest)
+    run = Run(tracker)
+    run.hold((0, 0, 0), 2)
+    assert checker.pairs and checker.batch_distance(run.q, threads=1).min() >= min(0.99 * gap, 1e-8)
+    assert run.hold((0.1, 0, 0), 1).position_error < 1e-6

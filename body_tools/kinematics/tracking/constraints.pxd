@@ -52,6 +52,7 @@ cdef class Constraints:
     cdef int watch(self, ContactGuard guard, ContactGuard scout) except -1
     cdef int linearise(self) except -1
     cdef void set_bounds(self, Level level, double radius, bint may_recover) noexcept
+    cdef bint admits(self, const Posture* posture) except -1
     cdef Outcome judge(self, const Posture* trial) except *
     cdef void settle(self, const Posture* before) noexcept
     cdef double support_margin(self) noexcept

@@ -173,6 +173,20 @@ cdef class Constraints:
         for i in range(program.equality_count, program.row_count):
             bound_margin(program, i, &self.margins[i], variables, self.pace, level, may_recover)
 
+    cdef bint admits(self, const Posture* posture) except -1:
+        """Whether a posture, however far off, is in balance, within the user's limits and free."""
+        cdef int i
+        for i in range(self.edge_count):
+            if room_within(&self.edges[i], posture) < 0:
+                return False
+        if self.limits is not None and (self.evaluate_limits(posture, None)[0] < 0).any():
+            return False
+        if self.guard is None:
+            return True
+        if not self.guard.search(posture, posture, 0):
+            return False
+        return self.guard.found_count == 0 or self.guard.found[0].contact.distance > 0
+
     cdef Outcome judge(self, const Posture* trial) except *:
         """Try the posture that the QP's answer leads to. The cheap checks come first."""
         if correct_gaps(&self.closures, trial, self.program.bounds):

@@ -21,6 +21,8 @@ from body_tools.collision.kernels.workspace cimport Solid, SolidPair, arrange, f
 cdef double LOOKOUT = 0.008
 # An earlier witness counts while its pair is this near the clearance, and it has slid no farther than this.
 cdef double WITNESS_RANGE = 0.005
+# No step ends nearer than this, which is well outside the distance that counts as touching.
+cdef double NEAREST = 1e-8
 
 cdef enum:
     WITNESSES_OF_A_PAIR = 4
@@ -98,7 +100,7 @@ cdef class ContactGuard:
             return CLEAR
         cdef double room = now + min(was, clearance + LOOKOUT)
         room -= self.travels[ends.first] + self.travels[ends.second]
-        if now >= min(least, max(was - 1e-9, was / 2)) and room > 0:
+        if now >= max(min(least, was - 1e-9), NEAREST) and room > 0:
             return CLEAR
         cdef Witness witness = self.witness_of(index, after)
         cdef Gap gap = self.gap_of(&witness, before)
@@ -109,7 +111,7 @@ cdef class ContactGuard:
         # step is not to blame.
         was = min(was, hypot(gap.distance, gap.drift))
         aim[0] = min(was + 1e-6, least + 3e-4)
-        return CLEAR if now >= min(least, was - 1e-9) and now > 0 else TOO_NEAR
+        return CLEAR if now >= max(min(least, was - 1e-9), NEAREST) else TOO_NEAR
 
     cdef Witness witness_of(self, int index, const Posture* posture) noexcept nogil:
         cdef const PairContact* found = &self.found[index]

@@ -28,6 +28,7 @@ ctypedef struct Target:
     bint is_held  # whether its link is a base
     bint is_active  # in this step
     bint was_active
+    bint is_missed  # by enough for a retreat, which lets go of it
     Pose last_goal
     double goal_velocity[6]
     double error[6]  # from the frame to the goal, as the step begins

@@ -16,7 +16,7 @@ from body_tools.kinematics.tracking.constraints cimport ACCEPTED, AMENDED, Const
 from body_tools.kinematics.tracking.guard cimport ContactGuard
 from body_tools.kinematics.tracking.margins cimport BRAKE, HOLD, RECOVER, Level
 from body_tools.kinematics.tracking.mechanism cimport (
-    Mechanism, Posture, joint_values, load_mechanism, move, new_posture,
+    Mechanism, Posture, joint_values, load_mechanism, move, new_posture, place,
 )
 from body_tools.kinematics.tracking.objective cimport (
     Objective, Target, add_rest_pose, add_target, add_task, load_objective, note_reversals, review,
@@ -24,6 +24,7 @@ from body_tools.kinematics.tracking.objective cimport (
 from body_tools.kinematics.tracking.pace cimport REACH, Pace, Variable, set_pace
 from body_tools.kinematics.tracking.qp cimport SOLVED, QuadraticProgram, inner
 from body_tools.kinematics.tracking.request cimport Request
+from body_tools.kinematics.tracking.retreat cimport Retreat, cost_at, goes_on, has_stalled
 
 from body_tools.kinematics.tracking.steps import TrackerStep
 
@@ -40,6 +41,7 @@ cdef class StepKernel:
     cdef Mechanism mechanism
     cdef Objective objective
     cdef Pace pace
+    cdef Retreat retreat
     cdef Posture now, trial
     cdef Constraints constraints
     cdef QuadraticProgram program
@@ -60,6 +62,10 @@ cdef class StepKernel:
         load_pose(T_world_root, &root)
         self.now = new_posture(&self.mechanism, doubles_of(q), &root, self.owners)
         self.trial = new_posture(&self.mechanism, doubles_of(q), &root, self.owners)
+        self.retreat.rest = new_posture(&self.mechanism, doubles_of(q), &root, self.owners)
+        for i in range(self.mechanism.movable_count):
+            self.retreat.rest.q[self.mechanism.slots[i]] = self.mechanism.variables[i].rest
+        place(&self.mechanism, &self.retreat.rest)
         self.constraints = Constraints()
         self.constraints.load(plan, &self.mechanism, &self.pace, &self.now)
         self.program = self.constraints.program
@@ -80,6 +86,8 @@ cdef class StepKernel:
         cdef double radius = self.radius
         cdef int attempt, n = program.size
         set_pace(&self.pace, self.mechanism.variables, self.velocity, n, request.dt)
+        # A task may be the very reason for a miss.
+        self.consider_retreat(request, not is_braking and not tasks)
         self.set_cost(request, is_braking, tasks)
         if is_braking and inner(self.pace.braking, self.pace.braking, n) == 0:
             memset(self.velocity, 0, n * sizeof(double))
@@ -106,6 +114,26 @@ cdef class StepKernel:
         self.constraints.settle(&self.now)
         return self.report(request, self.constraints.active_limiters())
 
+    cdef int consider_retreat(self, Request request, bint is_allowed) except -1:
+        cdef Retreat* retreat = &self.retreat
+        cdef double speed = 0, rest_cost
+        cdef bint has_miss = False
+        cdef int i
+        for i in range(self.objective.target_count):
+            has_miss |= self.objective.targets[i].is_missed
+        if not (has_miss and is_allowed):
+            retreat.is_under_way, retreat.was_tried, retreat.cost = False, retreat.was_tried and has_miss, 0
+            return 0
+        rest_cost = cost_at(&self.objective, request, &retreat.rest)
+        if retreat.is_under_way:
+            for i in range(self.mechanism.movable_count):
+                speed = max(speed, fabs(self.velocity[i]))
+            retreat.is_under_way = goes_on(retreat, rest_cost, speed, request.dt)
+        elif has_stalled(retreat, cost_at(&self.objective, request, &self.now), rest_cost, request.dt):
+            retreat.is_under_way = self.constraints.admits(&retreat.rest)
+            retreat.was_tried, retreat.seconds = True, 0
+        return 0
+
     cdef int set_cost(self, Request request, bint is_braking, list tasks) except -1:
         cdef QuadraticProgram program = self.program
         cdef const Mechanism* mechanism = &self.mechanism
@@ -118,6 +146,7 @@ cdef class StepKernel:
         for i in range(objective.target_count):
             target = &objective.targets[i]
             target.is_active = request.is_active[i] and not target.is_held
+            target.is_active &= not (self.retreat.is_under_way and target.is_missed)
             if target.is_active:
                 add_target(objective, target, &request.goals[i], mechanism, &self.now, &self.pace, program)
         for task in tasks:
@@ -165,7 +194,7 @@ cdef class StepKernel:
         cdef Target* target
         cdef double sizes[2]
         cdef double largest_distance = 0, largest_angle = 0
-        cdef bint is_free = not limited_by
+        cdef bint is_free = not limited_by, falls_short
         cdef int i
         distances, angles, center = new_doubles(1, &count), new_doubles(1, &count), new_doubles(1, &three)
         for i in range(count + 1):
@@ -174,7 +203,13 @@ cdef class StepKernel:
             if request.is_active[i]:
                 review(target, &request.goals[i], &self.now, &self.pace, sizes)
             target.was_active = target.is_active
-            if is_free and target.is_active and (target.shortfalls[0] > 1e-3 or target.shortfalls[1] > 1e-2):
+            if self.retreat.is_under_way:
+                falls_short = target.is_missed and request.is_active[i]
+            else:
+                falls_short = target.shortfalls[0] > 1e-3 or target.shortfalls[1] > 1e-2
+                falls_short &= target.is_active
+                target.is_missed = target.is_active and i < count and (sizes[0] > 1e-3 or sizes[1] > 1e-2)
+            if is_free and falls_short:
                 limited_by.append(self.constraints.limiter(REACH, i))
             if i < count:
                 doubles_of(distances)[i], doubles_of(angles)[i] = sizes[0], sizes[1]
