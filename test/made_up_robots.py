@@ -1,4 +1,4 @@
-"""URDFs of made-up robots, with names that say nothing and link frames turned as a CAD exporter might."""
+"""Made-up robots. The URDFs have names that say nothing, and link frames turned as a CAD exporter might."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -148,3 +148,18 @@ def cart(robot):
         fork = robot.add(f"fork {x} {y}", "base", (0.25 * x, 0.15 * y, 0), Z, None)
         robot.add(f"wheel {x} {y}", fork, (0.25 * x, 0.15 * y, -0.12), Y, None, ball=((0, 0, 0), 0.1))
     return robot
+
+
+def biped_on_rods(pitch, geom, root_joints="<freejoint/>"):
+    """MJCF of a biped that starts on its toes: each foot is a rod that is pitched down by `pitch` degrees."""
+    legs = "".join(
+        f"""<body name="{side}_thigh" pos="0 {y} -0.1">
+          <joint axis="0 0 1"/><joint axis="1 0 0"/><joint axis="0 1 0"/><geom size="0.03" pos="0 0 -0.2"/>
+          <body pos="0 0 -0.4"><joint axis="0 1 0" range="0 140"/><geom size="0.03" pos="0 0 -0.2"/>
+            <body name="{side}_foot" pos="0 0 -0.4"><joint axis="0 1 0" range="-120 120"/>
+              <frame euler="0 {pitch} 0"><geom {geom}/></frame>
+        </body></body></body>"""
+        for side, y in (("left", 0.1), ("right", -0.1))
+    )
+    pelvis = f'<body name="pelvis">{root_joints}<geom size="0.08"/>{legs}</body>'
+    return f"<mujoco><worldbody>{pelvis}</worldbody></mujoco>"

@@ -10,7 +10,6 @@ from body_tools.cli import options
 from body_tools.formats import DEMO_MODEL
 from body_tools.kinematics import joints_above
 from body_tools.model.body import Body
-from body_tools.model.floating import floating_parts
 from body_tools.onboarding.findings import listed
 from body_tools.onboarding.verdicts import joints_at_limits, locked_joints
 from body_tools.pictures import render
@@ -51,7 +50,7 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
     ik, collisions = report["ik"], report["collisions"]
 
     def print_frames(title: str, when: str) -> None:
-        print(f"\n{title}, from {floating_parts(body).base} (m)")
+        print(f"\n{title}, from {report['frames_from']} (m)")
         width = max(map(len, report["frames"]))
         for name, positions in report["frames"].items():
             print(f"  {name:{width}}  {options.format_numbers(positions[when], 3)}")
@@ -62,6 +61,7 @@ def _print_report(body: Body, report: dict[str, Any], picture: str) -> None:
         print(f"\nsolve_ik: lower {ik['link']} by {ik['lowered_by']} m, holding {_joined(ik['bases'])}")
     else:
         print(f"\nsolve_ik: move {ik['link']} to a pose nearby")
+    if not body.feet:
         print("  the model lists no feet; if it has legs, `body-tools init` finds them or says why not")
     print(f"  {ik['message']}: {len(ik['moved_joints'])} joints moved, error {ik['position_error']:.0e} m")
     if not ik["success"]:

@@ -102,7 +102,8 @@ def ik_presets(skeleton: Skeleton, soles: Sequence[Sole], limbs: Limbs) -> dict[
     if soles:
         pelvis = min(skeleton.parent(sole.leg.parts[0]) for sole in soles)
         for waist in (skeleton.base, pelvis):
-            presets[waist] = [sole.link for sole in soles]
+            if skeleton.body.links[waist].joint_type != "fixed":
+                presets[waist] = [sole.link for sole in soles]
         for sole in soles:
             presets |= {link: [pelvis] for link in (sole.link, sole.marker) if link is not None}
     for arm in limbs.arms:

@@ -115,25 +115,13 @@ def test_shapes_that_lie_across_a_leg_are_a_fault_of_the_file(tmp_path, is_acros
     assert [robot.names["left shin"] in text and "across" in text for text in faults] == [True] * is_across
 
 
-def biped_on_rods(pitch, geom):
-    """MJCF of a biped that starts on its toes: each foot is a rod that is pitched down by `pitch` degrees."""
-    legs = "".join(
-        f"""<body name="{side}_thigh" pos="0 {y} -0.1">
-          <joint axis="0 0 1"/><joint axis="1 0 0"/><joint axis="0 1 0"/><geom size="0.03" pos="0 0 -0.2"/>
-          <body pos="0 0 -0.4"><joint axis="0 1 0" range="0 140"/><geom size="0.03" pos="0 0 -0.2"/>
-            <body name="{side}_foot" pos="0 0 -0.4"><joint axis="0 1 0" range="-120 120"/>
-              <frame euler="0 {pitch} 0"><geom {geom}/></frame>
-        </body></body></body>"""
-        for side, y in (("left", 0.1), ("right", -0.1))
-    )
-    return f'<mujoco><worldbody><body><freejoint/><geom size="0.08"/>{legs}</body></worldbody></mujoco>'
-
-
 @pytest.mark.parametrize("kind", ["capsule", "cylinder"])
 @pytest.mark.parametrize("pitch", [0, 20, 50, 65])
 def test_a_foot_that_is_a_rod_lies_on_the_floor(tmp_path, kind, pitch):
     path = tmp_path / "biped.xml"
-    path.write_text(biped_on_rods(pitch, f'type="{kind}" size="0.015" fromto="-0.06 0 -0.05 0.12 0 -0.05"'))
+    path.write_text(
+        made_up.biped_on_rods(pitch, f'type="{kind}" size="0.015" fromto="-0.06 0 -0.05 0.12 0 -0.05"')
+    )
     body = propose_sidecar(path).write(tmp_path / "robot.yaml")
     ankle, sole = (body.frame_pose(name, body.standard_pose) for name in ("left_foot", "l_sole"))
     assert sole[:3, :3] == pytest.approx(np.eye(3), abs=2e-3)
@@ -142,7 +130,7 @@ def test_a_foot_that_is_a_rod_lies_on_the_floor(tmp_path, kind, pitch):
 
 def test_a_sole_frame_that_loading_cannot_level_is_named(tmp_path):
     corners = " ".join(f"{x} {y} {z}" for x in (-0.06, 0.12) for y in (-0.04, 0.04) for z in (-0.06, -0.03))
-    text = biped_on_rods(25, 'type="mesh" mesh="foot"')
+    text = made_up.biped_on_rods(25, 'type="mesh" mesh="foot"')
     path = tmp_path / "biped.xml"
     path.write_text(
         text.replace("<mujoco>", f'<mujoco><asset><mesh name="foot" vertex="{corners}"/></asset>')

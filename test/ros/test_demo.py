@@ -81,6 +81,20 @@ def test_a_crouch_that_fails_names_the_locked_joints(tmp_path):
     assert robot.names["left shin"] in report.partition("leave these joints no range")[2].splitlines()[0]
 
 
+SLIDES_AND_BALL = "".join(f'<joint type="slide" axis="{axis}"/>' for axis in ("1 0 0", "0 1 0", "0 0 1"))
+SLIDES_AND_BALL += '<joint type="ball"/>'
+
+
+@pytest.mark.parametrize("root_joints", [SLIDES_AND_BALL, ""], ids=["hung", "welded"])
+def test_a_biped_that_is_attached_to_the_world(tmp_path, root_joints):
+    text = made_up.biped_on_rods(0, 'type="box" size="0.1 0.04 0.01" pos="0.03 0 -0.05"', root_joints)
+    body = propose_sidecar(saved(tmp_path, "biped.xml", text)).write(tmp_path / "robot.yaml")
+    assert body.root.name not in body.additional.ik_presets
+    report = json.loads(demo(tmp_path, tmp_path / "robot.yaml", "--json"))
+    assert report["frames_from"] == "pelvis" and report["tracking"]["success"]
+    assert report["ik"]["link"] == ("pelvis" if root_joints else "left_foot_sole")
+
+
 def test_the_tracker_is_shown_though_links_always_touch(tmp_path):
     tracking = json.loads(
         demo(tmp_path, PROJECT / "test/cases/collides-in-every-pose/gimbal.urdf", "--json")

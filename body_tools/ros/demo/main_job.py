@@ -56,13 +56,14 @@ def run_demo(body: Body, model_arguments: list[str]) -> dict[str, Any]:
 
 
 def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
-    root = floating_parts(body).base
+    waist = _waist(body)
+    root = waist or floating_parts(body).base
     standard = client.call("get_standard_pose", GetStandardPose).pose
     watched = [sole.name for sole in body.sole_frames] or [_farthest_link(body)]
     before = client.drive_and_look_up(standard, root, watched)
 
     lowered_by = None
-    if body.feet:
+    if waist:
         depth = max(round(_CROUCH * max(float(np.linalg.norm(T[:3, 3])) for T in before), 2), 0.01)
         link, bases = root, [foot.link for foot in body.feet]
         lowered_by, ik = _best_crouch(client, body, root, standard, depth)
@@ -77,6 +78,7 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
     pairs = client.call("get_collision_pairs", GetCollisionPairs).pairs
     check = client.call("check_collisions", CheckCollisions, state=solution, find_nearest=True)
     return {
+        "frames_from": root,
         "frames": {
             name: {"before": T_before[:3, 3], "after": T_after[:3, 3]}
             for name, T_before, T_after in zip(watched, before, after, strict=True)
@@ -100,6 +102,19 @@ def _main_job(client: DemoClient, body: Body) -> dict[str, Any]:
             "nearest": [(near.pair.first, near.pair.second, near.distance) for near in check.nearest],
         },
     }
+
+
+def _waist(body: Body) -> str | None:
+    """Return the link to lower over the feet, or None if there are no feet or it is fixed to the world."""
+    if not body.feet:
+        return None
+    base = floating_parts(body).base
+    if body.link(base).joint_type != "fixed":
+        return base
+    # Some MJCF files hang the pelvis from the world by three slides and a ball.
+    above_feet = (body.topology.links_above([body.link_index(foot.link)]) for foot in body.feet)
+    pelvis = body.link_names[max(set.intersection(*above_feet))]
+    return pelvis if len(body.feet) > 1 and joints_above(body, pelvis) else None
 
 
 def _best_crouch(
