@@ -61,7 +61,8 @@ class BodyNodes:
                 self._joints[slot] = scene.add_frame(here := f"{here}/q", show_axes=False)
             self.paths.append(here)
         self._axes = [joint.axis.tolist() for joint in body.joints]
-        self._q, self._T_world_root = np.zeros(len(body.joints)), np.eye(4)
+        self._slides = [joint.joint_type == "prismatic" for joint in body.joints]
+        self._q, self._T_world_root = [0.0] * len(body.joints), np.eye(4)
         self._shapes: dict[Shown, list[list[Shape]]] = {}
         self._meshes: dict[tuple[int, str, bool], viser.GlbHandle | None] = {}
         self._shown: tuple[Any, ...] = ()
@@ -72,11 +73,12 @@ class BodyNodes:
             self._T_world_root = T_world_root
             place(self._root, T_world_root)
         q = self.body.with_mimics(q)
-        moved = np.flatnonzero(np.abs(q - self._q) > unseen)
-        self._q[moved] = q[moved]
-        for slot, value in zip(moved.tolist(), q[moved].tolist(), strict=True):
+        for slot, (value, shown) in enumerate(zip(q.tolist(), self._q, strict=True)):
+            if abs(value - shown) <= unseen:
+                continue
+            self._q[slot] = value
             x, y, z = self._axes[slot]
-            if self.body.joints[slot].joint_type == "prismatic":
+            if self._slides[slot]:
                 shift(self._joints[slot], (value * x, value * y, value * z))
             else:
                 sine = math.sin(value / 2)

@@ -28,6 +28,9 @@ class _PoseMessage(
     def redundancy_key(self) -> str:
         return self._key
 
+    def entity_state_key(self) -> tuple[str, str]:
+        return "scene", self.name
+
     def as_serializable_dict(self, binary_buffers: object = None) -> dict[str, Any]:
         return self._fields
 
@@ -46,14 +49,14 @@ def place(node: viser.SceneNodeHandle, T: Array) -> None:
 
 def shift(node: viser.SceneNodeHandle, position: Sequence[float] | Array) -> None:
     x, y, z = map(float, position)
-    if node.position.tolist() != [x, y, z]:
-        node.position[:] = x, y, z
+    if (shown := node._impl.position).tolist() != [x, y, z]:
+        shown[0], shown[1], shown[2] = x, y, z
         _send(node, "SetPositionMessage", "position", (x, y, z))
 
 
 def turn(node: viser.SceneNodeHandle, wxyz: tuple[float, float, float, float]) -> None:
-    if tuple(node.wxyz.tolist()) != wxyz:
-        node.wxyz[:] = wxyz
+    if tuple((shown := node._impl.wxyz).tolist()) != wxyz:
+        shown[0], shown[1], shown[2], shown[3] = wxyz
         _send(node, "SetOrientationMessage", "wxyz", wxyz)
 
 
@@ -64,4 +67,5 @@ def set_property(node: viser.SceneNodeHandle, name: str, value: object) -> None:
 
 
 def _send(node: viser.SceneNodeHandle, kind: str, field: str, value: tuple[float, ...]) -> None:
-    node._impl.api._websock_interface.queue_message(_PoseMessage(kind, node.name, field, value))
+    state = node._impl
+    state.api._websock_interface.queue_message(_PoseMessage(kind, state.name, field, value))

@@ -165,6 +165,29 @@ def test_colliding_links_are_red_and_only_while_they_collide(server):
     assert red() == set() and "No collision" in text_of(server)
 
 
+def test_the_marks_are_at_what_they_mark(server):
+    page = page_of(server, body := body_tools.load(DEMO))
+    session = page.session
+    session.select("R_WRIST_R")
+    session.grab(np.eye(4))
+    session.drag_to(transform((2, 0, 0)))
+    page.tick(1.0)
+    page.tick(2.0)
+    pose = session.situation.q, session.situation.T_world_root
+    support, nearest = body_tools.Balance(body).support(*pose), session.situation.checker.nearest(*pose)
+    for line, start, end, children in (
+        ("plumb_line", support.projection, support.center_of_mass, ("foot", "top")),
+        ("gap", nearest.first_point, nearest.second_point, ("label",)),
+        ("miss", session.selected_pose()[:3, 3], session.target[:3, 3], (None, "target")),
+    ):
+        node = server.scene.get_handle_by_name(f"/marks/{line}")
+        assert node.visible
+        assert_allclose(shown_pose(server, node.name)[:3, 3] + node.points[0], [start, end], atol=1e-6)
+        for child, point in zip(children, (start, end), strict=False):
+            if child:
+                assert_allclose(shown_pose(server, f"{node.name}/{child}")[:3, 3], point, atol=1e-6)
+
+
 def test_a_click_selects_the_nearest_link_on_show(server):
     page = page_of(server, body_tools.load(DEMO))
     session, backward = page.session, np.array([-1.0, 0, 0])
