@@ -2,9 +2,22 @@
 
 import signal
 import sys
+import time
 
 import pytest
-from ros_network import LATCHED, POSE, QUERY, STATE, TfListener, joint_state, matrix, named, positions_of
+from ros_network import (
+    LATCHED,
+    POSE,
+    QUERY,
+    SECOND,
+    STATE,
+    TfListener,
+    joint_state,
+    matrix,
+    named,
+    nanoseconds_of,
+    positions_of,
+)
 from sensor_msgs.msg import JointState
 from small_models import ARM, GRIPPER, saved
 from std_msgs.msg import String
@@ -101,12 +114,11 @@ def test_the_pose_publisher_gives_way_to_a_driver(ros):
     assert positions_of(ros.wait(lambda: states)[0]) == named(body, body.standard_pose)
     driver = ros.node.create_publisher(JointState, "joint_states", 1)
     ros.wait_for_log(node, "stays silent")
-    ros.spin(0.3)
-    states.clear()
-    ros.spin(0.5)
-    assert not states
+    silenced = time.time_ns()
+    ros.spin(1.0)
     ros.node.destroy_publisher(driver)
-    ros.wait(lambda: states)
+    ros.wait(lambda: nanoseconds_of(states[-1]) > silenced + SECOND // 2)
+    assert [state for state in states if silenced < nanoseconds_of(state) < silenced + SECOND // 2] == []
 
 
 def test_the_pose_publisher_never_speaks_over_a_running_driver(ros):
