@@ -1,8 +1,11 @@
 """What the query server does about MoveIt where moveit_msgs is not installed, or is not needed."""
 
+import sys
+
 import numpy as np
 import pytest
 import rclpy
+from body_tools_msgs.srv import ComputeFK
 from ros_network import QUERY
 
 import body_tools
@@ -41,6 +44,18 @@ def test_move_group_in_our_namespace_is_warned_of(ros):
     assert "move_group" not in server.log
     node = rclpy.create_node("move_group", namespace="/r1", context=ros.node.context)
     assert "docs/migration.md" in ros.wait_for_log(server, "uses /r1/compute_fk with another type")
+    node.destroy_node()
+
+
+def test_our_own_fk_can_be_renamed_to_run_beside_move_group(ros):
+    node = rclpy.create_node("move_group", context=ros.node.context)
+    remap = "--ros-args", "-r", "compute_fk:=body_compute_fk"
+    serve = ros.run(sys.executable, "-m", "body_tools", "serve", body_tools.DEMO_MODEL, *remap)
+    assert ros.call("body_compute_fk", ComputeFK, frames=["HEAD"]).success
+    # The server looks for move_group every two seconds.
+    ros.spin(2.5)
+    assert "/compute_fk" not in dict(ros.node.get_service_names_and_types())
+    assert "move_group" not in serve.log
     node.destroy_node()
 
 
