@@ -8,16 +8,16 @@ from body_tools.viewer.controls import Controls
 from body_tools.viewer.joint_groups import joint_groups
 from body_tools.viewer.session import Session
 
-# With more joints than this, the groups start closed.
+# With more joints than this, all groups but the first start closed.
 _MOST_IN_VIEW = 12
 
 
 def add_joint_sliders(controls: Controls, session: Session) -> None:
     groups = joint_groups(session.body)
     controls.note("Angles are in degrees." if groups else "This model has no joint that moves.")
-    is_open = len(groups) == 1 or len(session.body.joints) <= _MOST_IN_VIEW
-    for name, slots in groups:
-        with controls.gui.add_folder(name, expand_by_default=is_open):
+    are_few = len(session.body.joints) <= _MOST_IN_VIEW
+    for number, (name, slots) in enumerate(groups):
+        with controls.gui.add_folder(name, expand_by_default=are_few or number == 0):
             for slot in slots:
                 _add_slider(controls, session, slot)
 
