@@ -120,7 +120,7 @@ def _waist(body: Body) -> str | None:
 def _best_crouch(
     client: DemoClient, body: Body, root: str, standard: JointState, deepest: float
 ) -> tuple[float, Any]:
-    """Return a depth and its answer. An ankle's limit, or a hand near a knee, may allow only a shallow one."""
+    """Return a depth and its answer. An ankle's limit or a collision may allow only a shallow crouch."""
 
     def touching(state: JointState) -> int:
         return len(client.call("check_collisions", CheckCollisions, state=state).colliding)
