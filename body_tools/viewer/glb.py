@@ -19,6 +19,7 @@ from body_tools.scene import ResourceManager
 
 _DIVISIONS = 32
 _GAMMA = 2.2
+_MOST_EXACT_PIXELS = 256 * 256
 _REPEAT, _CLAMP_TO_EDGE = 10497, 33071
 
 
@@ -70,13 +71,26 @@ def _material(display: DisplayMesh, name: str) -> trimesh.visual.material.PBRMat
         baseColorFactor=np.append(
             _linear(look.diffuse) if is_plain else np.ones(3), 1.0 - max(look.transparency, 0)
         ),
-        baseColorTexture=None if display.image is None else Image.fromarray(display.image),
+        baseColorTexture=None if display.image is None else _texture(display),
         emissiveFactor=_linear(look.emissive),
         metallicFactor=0.0,
         roughnessFactor=0.45 if any(look.specular) else 0.8,
         alphaMode="BLEND" if display.translucent else "OPAQUE",
         doubleSided=not display.mesh.solid,
     )
+
+
+def _texture(display: DisplayMesh) -> Image.Image:
+    """Return the image, marked as JPEG if it is large and opaque.
+
+    Each link's file has its own copy, and a large PNG takes half a second to encode.
+    """
+    assert display.image is not None
+    image = Image.fromarray(display.image)
+    if image.width * image.height > _MOST_EXACT_PIXELS and display.image[..., 3].min() == 255:
+        image = image.convert("RGB")
+        image.format = "JPEG"
+    return image
 
 
 def _set_wrapping(groups: Sequence[Sequence[DisplayMesh]], tree: dict[str, Any]) -> None:

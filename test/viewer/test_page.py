@@ -198,7 +198,7 @@ def test_a_click_selects_the_nearest_link_on_show(server):
         page.scene.select_along(origin, backward)
         return session.selected
 
-    assert click(1.0, eye + [0, 2, 0]) is None and click(2.0) == "WAIST"
+    assert click(1.0, np.add(eye, (0, 2, 0))) is None and click(2.0) == "WAIST"
     session.add_box((0.1, 0.1, 0.1), eye + backward)
     session.select(None)
     assert click(3.0) == "box1/Root"
@@ -269,6 +269,16 @@ def test_a_glb_keeps_places_colours_textures_and_the_outside(tmp_path):
     assert textured.visual.material.baseColorTexture.getpixel((0, 0))[:3] == (10, 200, 30)
     assert_allclose(colored.visual.vertex_attributes["color"][:, :3], 255 * colored.vertices)
     assert b'"wrapS":10497,"wrapT":33071' in glb.replace(b" ", b"")
+
+
+@pytest.mark.parametrize(("alpha", "kind"), [(255, "JPEG"), (100, "PNG")])
+def test_a_large_texture_is_sent_as_jpeg_unless_it_has_holes(alpha, kind, tmp_path):
+    Image.new("RGBA", (512, 512), (10, 200, 30, alpha)).save(tmp_path / "a.png")
+    shape = Shape(Box(), appearance=Appearance(texture=Texture(tmp_path / "a.png")))
+    (mesh,) = trimesh.load(io.BytesIO(shapes_as_glb([shape], ResourceManager())), "glb").geometry.values()
+    image = mesh.visual.material.baseColorTexture
+    assert image.format == kind
+    assert_allclose(image.convert("RGBA").getpixel((0, 0)), (10, 200, 30, alpha), atol=2)
 
 
 def test_a_saved_file_is_reloaded_and_a_broken_one_leaves_the_last_good_model(tmp_path):
