@@ -78,7 +78,7 @@ class PresetDrag:
         room = np.minimum(best.q - body.lower_limits, body.upper_limits - best.q)
         obstacles = [_at_limit(body.joint_names[slot]) for slot in self._slots if room[slot] < _AT_LIMIT]
         if not self._slots:
-            obstacles = [f"no joint lies between it and {', '.join(self.bases)}"]
+            obstacles = [f"no joint that can move lies between it and {', '.join(self.bases) or 'the world'}"]
         return Progress(self._now, distance, angle, tuple(obstacles), True)
 
     def _solve(self, T_world_target: Array) -> IKResult:

@@ -50,9 +50,8 @@ def add_panel(
         _add_boxes(controls, session, scene)
     with tabs.add_tab("Show"):
         _add_switches(controls, scene, switches)
-    if warnings := list(
-        dict.fromkeys([*body.warnings, *session.home.checker.warnings, *scene.resources.warnings])
-    ):
+    sources = body, session.home.checker, scene.resources
+    if warnings := list(dict.fromkeys(warning for source in sources for warning in source.warnings)):
         with gui.add_folder(f"Warnings about the model ({len(warnings)})", expand_by_default=False):
             for warning in warnings[:_MOST_WARNINGS]:
                 controls.note(warning)
@@ -95,7 +94,10 @@ def _add_dragging(controls: Controls, session: Session) -> None:
         if session.selected is None or session.selected_object:
             return [("plain", "The file's preset says which links stay put."), pins]
         bases = preset_drag_bases(session.body, dragged_link(session.body, session.selected), session.pins)
-        return [("plain", f"Stays put: {', '.join(bases)}." if bases else "The robot moves as one."), pins]
+        if bases:
+            return [("plain", f"Stays put: {', '.join(bases)}."), pins]
+        is_free = session.body.root.joint_type == "free"
+        return [("plain", "The robot moves as one." if is_free else "The file fixes the root."), pins]
 
     controls.text(explain)
 
@@ -196,8 +198,6 @@ def _add_motion(controls: Controls, session: Session, playback: Playback) -> Non
     speed = gui.add_slider("Speed", 0.1, 2.0, 0.1, 1.0)
     controls.bind(speed, lambda: playback.speed, partial(setattr, playback, "speed"))
     controls.text(lambda: [("plain", f"At {times[playback.frame]:.2f} s of {times[-1]:.2f} s.")])
-    for warning in playback.report.warnings:
-        controls.note(f"Warning: {warning}")
     with gui.add_folder(f"Findings ({len(stretches)})"):
         if not 0 < len(stretches) <= _MOST_FINDINGS:
             controls.note(
@@ -207,6 +207,8 @@ def _add_motion(controls: Controls, session: Session, playback: Playback) -> Non
             what = f"{stretch.kind.replace('_', ' ')}: {', '.join(stretch.names)}"
             button = gui.add_button(f"{times[stretch.first]:.2f} s, {what}", color="red", hint=str(stretch))
             button.on_click(partial(lambda each, _: controls.submit(partial(go_to, each)), stretch))
+    for warning in playback.report.warnings:
+        controls.note(f"Warning: {warning}")
 
 
 def _link_list(

@@ -174,6 +174,22 @@ def test_every_link_of_an_odd_model_can_be_dragged_within_the_limits(name, text,
         session.undo()
 
 
+@pytest.mark.parametrize("whole_body", [False, True])
+def test_a_fixed_root_stays_when_another_link_is_pinned(whole_body, tmp_path):
+    session = Session(CollisionChecker(body := body_tools.load(saved(tmp_path, "a.body", ARM))))
+    session.whole_body, session.pins = whole_body, ("UPPER",)
+    drag(session, "TOOL", 0.05 * session.situation.link_pose("TOOL")[:3, 0])
+    drag(session, "TOOL", (0, 0, 0.1))
+    assert_allclose(session.situation.T_world_root, body.T_world_root, atol=1e-6)
+    assert session.situation.q[:2] == pytest.approx([0, 0.05], abs=1e-3)
+
+
+def test_a_drag_of_a_fixed_root_says_why_it_stays(tmp_path):
+    session = Session(CollisionChecker(body_tools.load(saved(tmp_path, "a.body", ARM))))
+    drag(session, "BASE", (0, 0, 0.1))
+    assert "missed by 100 mm: no joint that can move lies between it and the world." in status(session)
+
+
 def test_sliders_and_drags_keep_loops_closed():
     session = Session(CollisionChecker(body := with_parallel_ankles()))
     drag(session, "WAIST", (0.03, 0, -0.08))
@@ -237,7 +253,10 @@ def test_the_legged_body_bar(session):
 @pytest.mark.parametrize("slope", [0.0, 0.2])
 def test_the_readings_equal_the_queries_whatever_came_before(session, slope):
     rng, gauges, balance = np.random.default_rng(1), Gauges(CHECKER), Balance(BODY)
-    q, root = BODY.standard_pose, transform((0, 0, 0), rotation_from_rpy(slope / 2, slope, 0)) @ BODY.T_world_root
+    q, root = (
+        BODY.standard_pose,
+        transform((0, 0, 0), rotation_from_rpy(slope / 2, slope, 0)) @ BODY.T_world_root,
+    )
     for step in range(40):
         q = q + rng.normal(0, 0.04, 30) * (np.arange(30) >= (0 if step % 8 == 7 else 12))
         readings = gauges.read(session.situation.posed(q, root), is_moving=step % 2)
