@@ -81,10 +81,12 @@ def break_and_mend_the_file(tab, viewer, model):
     line = broken[: broken.index(ODD_NAME)].count("\n") + 1
     tab.wait_for_text(f"robot.body:{line}: parent '{ODD_NAME}'")
     tab.wait(lambda: shows_the_pose(tab, viewer, "L_KNEE"))
-    model.write_text(good.replace("name: Mannequin", f'name: "{ODD_NAME} robot"'))
+    renamed = good.replace("name: Mannequin", f'name: "{ODD_NAME} robot"').replace("CHEST", f'"{ODD_NAME}"')
+    model.write_text(renamed)
     tab.wait_for_text(f"{ODD_NAME} robot")
     tab.wait(lambda: tab.page.get_by_text("last good model").count() == 0)
     assert_allclose(viewer.q, q)
+    tab.wait_for_text(f"Colliding: {ODD_NAME} with ")
 
 
 def go_to_a_finding(tab, viewer):
