@@ -85,6 +85,7 @@ def test_it_overwrites_only_when_forced_and_never_the_model(run, tmp_path):
 
 
 def test_a_sidecar_moves_with_its_model_and_keeps_xacro_arguments(run, tmp_path):
+    pytest.importorskip("xacro")
     text = BIPED.read_text().replace(
         '<robot name="biped">', '<robot name="b" xmlns:xacro="http://ros.org/wiki/xacro">'
     )

@@ -12,6 +12,8 @@ from tf2_msgs.msg import TFMessage
 import body_tools
 from body_tools.ros.node.model_source import ModelSource
 
+pytest.importorskip("xacro")
+
 POLE = PROJECT / "test/cases/xacro-arguments/pole.urdf.xacro"
 
 
