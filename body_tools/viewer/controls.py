@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import viser
 
 from body_tools.viewer.scene_view import Submit
 from body_tools.viewer.wording import Line, as_html
-
-_Input = TypeVar("_Input", bound=viser.GuiInputHandle)
 
 
 class Controls:
@@ -28,8 +26,8 @@ class Controls:
     def each_refresh(self, update: Callable[[], None]) -> None:
         self._updates.append(update)
 
-    def bind(self, control: _Input, read: Callable[[], Any], write: Callable[[Any], object]) -> _Input:
-        """Have a control show `read()`, and call `write` with each value that a user gives it."""
+    def bind(self, control: Any, read: Callable[[], Any], write: Callable[[Any], object]) -> None:
+        """Have one of viser's inputs show `read()`, and call `write` with each value that a user gives it."""
         shown = control.value
 
         def update() -> None:
@@ -43,10 +41,14 @@ class Controls:
             shown = value
             write(value)
 
-        # viser also calls this for our own changes, which have no client.
-        control.on_update(lambda event: event.client and self.submit(partial(apply, control.value)))
+        # As a coroutine this runs in the order of the messages, which viser's threads would not keep.
+        async def on_update(event: viser.GuiEvent) -> None:
+            # viser also calls this for our own changes, which have no client.
+            if event.client is not None:
+                self.submit(partial(apply, control.value))
+
+        control.on_update(on_update)
         self.each_refresh(update)
-        return control
 
     def switch(self, label: str, owner: object, name: str, hint: str | None = None) -> None:
         """Add a checkbox for an attribute."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import trimesh
+from numpy.typing import NDArray
 from PIL import Image
 
 from body_tools.formats.export.mesh_files import distinct_rows
@@ -54,7 +55,7 @@ def _joined(displays: Sequence[DisplayMesh], number: int) -> trimesh.Trimesh:
     return trimesh.Trimesh(table[:, :3], faces, vertex_normals=table[:, 3:6], visual=visual, process=False)
 
 
-def _corners(display: DisplayMesh) -> Array:
+def _corners(display: DisplayMesh) -> NDArray[np.float32]:
     """Return each corner's place, normal, and any colour or texture coordinates, of shape (F, 3, values)."""
     normals = display.normals @ np.linalg.pinv(display.shape.transform[:3, :3])
     normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-300)

@@ -50,7 +50,8 @@ class Page:
         self._gauges = Gauges(session.situation.checker)
         self._readings = Readings(collision_problem="the meshes are being read.")
         self._measured: Situation | None = None
-        self._is_exact, self._shown_problems = False, (self.load_error, self.lacking)
+        self._is_exact = False
+        self._shown_problems: tuple[str, Sequence[str]] = self.load_error, self.lacking
         self._last_tick = self._last_step = self._last_change = self._last_panel = -_PANEL_PERIOD
         server.scene.reset()
         self.scene = SceneView(server, session, self.switches, self.submit)

@@ -65,7 +65,10 @@ def _add_downloads(controls: Controls, session: Session) -> None:
     def send(client: viser.ClientHandle, kind: str) -> None:
         client.send_file_download(*writers[kind](session.situation), save_immediately=True)
 
-    row.on_click(lambda event: event.client and controls.submit(partial(send, event.client, row.value)))
+    @row.on_click
+    async def _(event: viser.GuiEvent) -> None:
+        if event.client is not None:
+            controls.submit(partial(send, event.client, row.value))
 
 
 def _add_dragging(controls: Controls, session: Session) -> None:
@@ -171,8 +174,11 @@ def _add_switches(controls: Controls, scene: SceneView, switches: Switches) -> N
         ("nearest", "Nearest pair"),
     ):
         controls.switch(label, switches, name)
-    button = controls.gui.add_button("Frame the robot")
-    button.on_click(lambda event: event.client and controls.submit(partial(scene.aim, event.client.camera)))
+
+    @controls.gui.add_button("Frame the robot").on_click
+    def _(event: viser.GuiEvent) -> None:
+        if event.client is not None:
+            controls.submit(partial(scene.aim, event.client.camera))
 
 
 def _add_motion(controls: Controls, session: Session, playback: Playback) -> None:

@@ -46,8 +46,10 @@ class Gauges:
     def read(self, situation: Situation, is_moving: bool = False) -> Readings:
         """Measure a situation. While it `is_moving`, the distance to a mesh may be up to 1.5 mm short."""
         readings = self._collisions(situation, is_moving)
+        if self._balance is None:
+            return readings
         try:
-            return replace(readings, support=self._balance and self._support(self._balance, situation))
+            return replace(readings, support=self._support(self._balance, situation))
         except BodyToolsError as error:
             return replace(readings, support_problem=str(error))
 

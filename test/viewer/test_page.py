@@ -287,9 +287,9 @@ def test_a_saved_file_is_reloaded_and_a_broken_one_leaves_the_last_good_model(tm
     with Viewer(saved(tmp_path, "robot.yaml", "model_file: robot.body\n"), port=0) as viewer:
         viewer.set_pose(viewer.body.configuration({"HEAD": 0.3}, viewer.body.standard_pose))
         model.write_text(broken := good.replace("parent: L_KNEE", "parent: <b>L_KNE"))
-        wait_for(lambda: "last good model" in text_of(viewer._server))
         line = broken[: broken.index("<b>")].count("\n") + 1
-        assert f"robot.body:{line}: parent &#x27;&lt;b&gt;L_KNE&#x27;" in text_of(viewer._server)
+        wait_for(lambda: f"robot.body:{line}: parent &#x27;&lt;b&gt;L_KNE&#x27;" in text_of(viewer._server))
+        assert "last good model" in text_of(viewer._server)
         model.unlink()
         wait_for(lambda: "missing" in text_of(viewer._server))
         assert viewer.body.name == "Mannequin"
