@@ -39,7 +39,7 @@ def test_two_hands_follow_from_the_measured_state_within_every_limit(ros):
         assert status.state == TrackerStatus.TRACKING and status.bases == FEET
         assert np.isnan(status.position_errors).tolist() == [not on for on in status.active]
         targets |= {link: shifted(target, 2, 0, 0) for link, target in targets.items()}
-        assert robot.status(is_limited_by("balance")).position_error > 1
+        robot.status(lambda status: status.position_error > 1 and is_limited_by("balance")(status))
         robot.catch_up()
 
     poses, stamps = robot.commanded(), np.array([nanoseconds_of(each) for each in robot.commands])
