@@ -110,11 +110,10 @@ class TrackedRobot:
         return status
 
     def assert_silent(self):
-        # The test takes one message of each topic at a turn, so some may still wait in its queue.
-        self.ros.wait(lambda: len(self.commands) == (self.ros.spin(0.1), len(self.commands))[1], "silence")
-        count = len(self.commands)
-        self.ros.spin(0.3)
-        assert len(self.commands) == count
+        """No command is stamped from now on. Earlier ones may still wait in the test's queue."""
+        since = time.time_ns()
+        self.ros.wait(lambda: len(self.commands) == (self.ros.spin(0.4), len(self.commands))[1], "silence")
+        assert not [each for each in self.commands if self._is_after(each, since)]
 
     def measured(self):
         return self.body.configuration(positions_of(self.ros.wait(lambda: self._states)[-1]))

@@ -9,7 +9,7 @@ import pytest
 from body_tools_msgs.msg import TrackerStatus
 from geometry_msgs.msg import PoseStamped
 from numpy.testing import assert_allclose
-from ros_network import POSE, QUERY, STATE, joint_state, named, stamp_of, stamped_pose
+from ros_network import POSE, QUERY, STATE, joint_state, named, nanoseconds_of, stamp_of, stamped_pose
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from small_models import saved
@@ -94,9 +94,8 @@ def test_it_stops_on_a_stale_state_and_stays_so_when_the_driver_is_back(ros):
     finally:
         robot.driver.send_signal(signal.SIGCONT)
     robot.assert_silent()
-    robot.commands.clear()
     robot.enable()
-    ros.wait(lambda: robot.commands)
+    robot.catch_up()
 
 
 def test_it_stops_when_a_joint_strays_and_begins_again_from_there(ros):
@@ -106,10 +105,11 @@ def test_it_stops_when_a_joint_strays_and_begins_again_from_there(ros):
         status = robot.stopped()
     assert status.reason == "following_error" and "'L_ELBOW'" in status.message
     assert status.message in robot.node.log
-    robot.commands.clear()
+    since = time.time_ns()
     robot.enable()
-    ros.wait(lambda: robot.commands)
-    assert robot.commanded()[0][elbow] == pytest.approx(START[elbow] - 0.4, abs=1e-3)
+    robot.catch_up()
+    first = next(index for index, each in enumerate(robot.commands) if nanoseconds_of(each) > since)
+    assert robot.commanded()[first][elbow] == pytest.approx(START[elbow] - 0.4, abs=1e-3)
 
 
 def test_it_stops_on_a_reload_and_refuses_a_model_without_its_links(ros):
