@@ -59,7 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
                 "there is no password",
                 file=sys.stderr,
             )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A script's background job starts with SIGINT ignored.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         with suppress(KeyboardInterrupt):
             if arguments.json:
                 options.print_json({"url": viewer.url})
