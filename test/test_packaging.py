@@ -102,3 +102,14 @@ def test_the_fingerprint_follows_where_ros_is(fingerprint, tmp_path, monkeypatch
     before = fingerprint()
     monkeypatch.setenv("AMENT_PREFIX_PATH", str((tmp_path / "ros").rename(tmp_path / "moved")))
     assert fingerprint() != before
+
+
+@pytest.mark.parametrize(
+    "index", ["rosidl_generator_packages", "rosidl_typesupport_c", "rosidl_typesupport_cpp"]
+)
+def test_the_fingerprint_follows_a_generator_that_no_manifest_names(index, fingerprint, tmp_path):
+    before = fingerprint()
+    entries = tmp_path / "ros/share/ament_index/resource_index" / index
+    entries.mkdir(parents=True)
+    (entries / "unrelated").touch()
+    assert fingerprint() != before

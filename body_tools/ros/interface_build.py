@@ -22,6 +22,9 @@ from xml.etree import ElementTree
 # the types in local/lib/python3.10/dist-packages.
 _PYTHON_FOLDER = f"lib/python{sysconfig.get_python_version()}/site-packages"
 
+# rosidl runs every generator that is registered under these names, though no manifest need mention it.
+_GENERATOR_INDEXES = ("rosidl_generator_packages", "rosidl_typesupport_c", "rosidl_typesupport_cpp")
+
 # rosidl opens its type supports by bare name, which finds a library that is loaded already.
 _PRELOAD = """
 
@@ -203,15 +206,23 @@ def _fingerprint(source: Path) -> str:
 def _dependencies(source: Path) -> list[Path]:
     """Return the share folder of each ROS package that building `source` needs, directly or not."""
     shares = [Path(prefix, "share") for prefix in _ros_prefixes()]
-    folders, seen = [source], set()
-    for folder in folders:
-        for element in ElementTree.parse(folder / "package.xml").getroot():
-            name = (element.text or "").strip()
-            if element.tag.endswith("depend") and element.tag != "test_depend" and name not in seen:
-                seen.add(name)
-                found = [share / name for share in shares if (share / name / "package.xml").is_file()]
-                folders += [path.resolve() for path in found[:1]]
-    return folders[1:]
+    indexes = [
+        share / "ament_index/resource_index" / index for share in shares for index in _GENERATOR_INDEXES
+    ]
+    generators = sorted(entry.name for index in indexes for entry in index.glob("*"))
+    names, folders = list(dict.fromkeys([*_declared_dependencies(source), *generators])), []
+    for name in names:
+        folder = next((share / name for share in shares if (share / name / "package.xml").is_file()), None)
+        if folder:
+            folders.append(folder.resolve())
+            names += [other for other in _declared_dependencies(folder) if other not in names]
+    return folders
+
+
+def _declared_dependencies(folder: Path) -> list[str]:
+    elements = ElementTree.parse(folder / "package.xml").getroot()
+    needed = [one for one in elements if one.tag.endswith("depend") and one.tag != "test_depend"]
+    return list(dict.fromkeys((element.text or "").strip() for element in needed))
 
 
 def _make_importable(package: str, prefix: Path) -> None:
