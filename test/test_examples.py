@@ -148,6 +148,8 @@ def test_an_example_prints_and_writes_what_it_should(script, tmp_path):
         pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed, and has no wheel")
     if script == "viewer.py":
         pytest.importorskip("viser", reason="the extra `viewer` is not installed; `make test` brings it")
+    if script == "makers_files.py":
+        pytest.importorskip("xacro")
     output = run(script, tmp_path)
     assert re.search(r"[\s\S]*".join(PRINTS[script]), output), output
     written = [*tmp_path.glob("*.*"), *tmp_path.glob("*/*")]
