@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from body_tools._native.arguments cimport load_pose
 from body_tools._native.arrays cimport allocate, doubles_of
 from body_tools._native.joint cimport Twist
-from body_tools._native.pose cimport Pose, compose, identity_pose, origin_of, rotate_back, set_column
+from body_tools._native.pose cimport Pose, compose, identity_pose, origin_of, rotate, rotate_back, set_column
 from body_tools._native.rotation cimport rotation_vector_between, so3_inverse_jacobian
 from body_tools._native.vector cimport Vector, clamp, length, minus, store_vector, vector_at
 from body_tools.kinematics.tracking.mechanism cimport (
@@ -113,6 +113,7 @@ cdef inline void add_target(
     cdef Pose pose = frame_of(target, posture)
     cdef double velocity[6]
     cdef double values[6]
+    cdef double goals[6]
     cdef int n = mechanism.size, axis, i
     find_error(target, &pose, goal, target.error)
     # A target that is very far off pulls no harder than one half a metre away.
@@ -131,17 +132,24 @@ cdef inline void add_target(
     else:
         find_twists(mechanism, posture, mechanism.anchor, target.link, origin_of(&pose), twists)
     cdef bint is_anisotropic = not target.weights[3] == target.weights[4] == target.weights[5]
-    cdef Vector angular, turn = Vector(0, 0, 0)
+    cdef Vector turn
+    memcpy(goals, target.wanted, sizeof(goals))
     if is_anisotropic:
         turn = rotate_back(goal, rotation_vector_between(&pose, goal))
-    for i in range(n):
-        angular = rotate_back(goal, twists[i].angular) if target.weights[3] or is_anisotropic else turn
-        store_vector(twists[i].linear, values)
-        store_vector(so3_inverse_jacobian(turn, angular) if is_anisotropic else angular, values + 3)
-        store_column(values, objective.rows + i, n)
+        for i in range(n):
+            store_vector(twists[i].linear, values)
+            store_vector(so3_inverse_jacobian(turn, rotate_back(goal, twists[i].angular)), values + 3)
+            store_column(values, objective.rows + i, n)
+    else:
+        # Equal weights give the same cost along any axes, so the rows keep the world's.
+        store_vector(rotate(goal, vector_at(target.wanted + 3)), goals + 3)
+        for i in range(n):
+            store_vector(twists[i].linear, values)
+            store_vector(twists[i].angular, values + 3)
+            store_column(values, objective.rows + i, n)
     for axis in range(0, 6, 3):
         if target.weights[axis] or target.weights[axis + 1] or target.weights[axis + 2]:
-            program.add_three_costs(objective.rows + axis * n, target.wanted + axis, target.weights + axis)
+            program.add_three_costs(objective.rows + axis * n, goals + axis, target.weights + axis)
     for axis in range(6):
         if target.weights[axis]:
             objective.least_weight = min(objective.least_weight, square(target.weights[axis]))

@@ -30,7 +30,8 @@ cdef class QuadraticProgram:
         self.x, self.multipliers, self.center = vectors + 3 * room, vectors + 4 * room, vectors + 5 * room
         self.point, self.normal, self.rates = vectors + 6 * room, vectors + 7 * room, vectors + 8 * room
         self.active = <int*>allocate(self.owners, 2 * room, sizeof(int))
-        self.factor = <double*>allocate(self.owners, (room + equality_count) * room, sizeof(double))
+        # Rows are factorised in fours, so three rows of zeros follow the last.
+        self.factor = <double*>allocate(self.owners, (room + equality_count + 3) * room, sizeof(double))
         room *= room
         self.hessian = <double*>allocate(self.owners, 3 * room, sizeof(double))
         self.basis, self.triangle = self.hessian + room, self.hessian + 2 * room
@@ -132,30 +133,27 @@ cdef class QuadraticProgram:
 
     cdef bint factorise(self) noexcept nogil:
         """Find L. The linear term and the equalities are further rows, and come out divided by it."""
-        cdef Py_ssize_t n = self.size, count = n + 1 + self.equality_count, i, j, k
-        cdef double sums[4]
+        cdef Py_ssize_t n = self.size, count = n + 1 + self.equality_count, i, j
         cdef double* factor = self.factor
-        cdef double* column
-        cdef double pivot
+        cdef double* row
+        cdef double* below
         memcpy(factor, self.hessian, n * n * sizeof(double))
         memcpy(factor + n * n, self.linear, n * sizeof(double))
         memcpy(factor + n * n + n, self.rows, self.equality_count * n * sizeof(double))
-        # Column by column, the rows do not wait for each other.
-        for j in range(n):
-            column = factor + j * n
-            pivot = column[j] - inner(column, column, j)
-            if not 0 < pivot < INFINITY:
+        # Two columns at a time, in which the rows do not wait for each other.
+        for j in range(0, n, 2):
+            row, below = factor + j * n, factor + j * n + n
+            if not invert_pivot(row, j):
                 return False
-            column[j] = pivot = 1 / sqrt(pivot)
-            i = j + 1
-            while i + 4 <= count:
-                four_inners(factor + i * n, n, column, j, sums)
-                for k in range(4):
-                    factor[(i + k) * n + j] = (factor[(i + k) * n + j] - sums[k]) * pivot
-                i += 4
-            while i < count:
-                factor[i * n + j] = (factor[i * n + j] - inner(factor + i * n, column, j)) * pivot
-                i += 1
+            if j + 1 == n:
+                for i in range(n, count):
+                    factor[i * n + j] = (factor[i * n + j] - inner(factor + i * n, row, j)) * row[j]
+                break
+            below[j] = (below[j] - inner(below, row, j)) * row[j]
+            if not invert_pivot(below, j + 1):
+                return False
+            for i in range(j + 2, count, 4):
+                eliminate_block(factor + i * n, n, row, j)
         return True
 
     cdef void substitute_forward(self, double* values, int first) noexcept nogil:
@@ -307,6 +305,37 @@ cdef class QuadraticProgram:
 
 cdef inline bint is_equality(QuadraticProgram program, int constraint) noexcept nogil:
     return 2 * program.size <= constraint < 2 * program.size + program.equality_count
+
+
+cdef inline bint invert_pivot(double* row, Py_ssize_t column) noexcept nogil:
+    """Finish a row of the factor, with its diagonal as the reciprocal. Returns False if there is none."""
+    cdef double pivot = row[column] - inner(row, row, column)
+    if not 0 < pivot < INFINITY:
+        return False
+    row[column] = 1 / sqrt(pivot)
+    return True
+
+
+cdef inline void eliminate_block(
+    double* rows, Py_ssize_t width, const double* pivot_rows, Py_ssize_t column
+) noexcept nogil:
+    """Finish an even column of the factor and the next one, in four rows."""
+    cdef const double* second = pivot_rows + width
+    cdef Double2 sums[8]
+    cdef Double2 values
+    cdef double* place
+    cdef Py_ssize_t row, k
+    for row in range(8):
+        sums[row] = double2_all(0)
+    for k in range(0, column, 2):
+        for row in range(4):
+            values = double2_at(rows + row * width + k)
+            sums[row] = sums[row] + values * double2_at(pivot_rows + k)
+            sums[4 + row] = sums[4 + row] + values * double2_at(second + k)
+    for row in range(4):
+        place = rows + row * width + column
+        place[0] = (place[0] - double2_sum(sums[row])) * pivot_rows[column]
+        place[1] = (place[1] - double2_sum(sums[4 + row]) - place[0] * second[column]) * second[column + 1]
 
 
 cdef inline void four_inners(

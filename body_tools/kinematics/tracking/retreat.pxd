@@ -14,6 +14,7 @@ ctypedef struct Retreat:
     Posture rest
     double cost  # of the targets, when it last fell by much
     double seconds  # since then, or since the retreat began
+    double unseen  # the seconds since the costs were last compared
     bint is_under_way
     bint was_tried
 
@@ -35,7 +36,7 @@ cdef inline double cost_at(const Objective* objective, Request request, const Po
 
 
 cdef inline bint has_stalled(Retreat* retreat, double cost, double rest_cost, double dt) noexcept:
-    """Note a step that missed a target. Returns whether it is time for a retreat."""
+    """Note `dt` seconds of missing a target. Returns whether it is time for a retreat."""
     retreat.was_tried = retreat.was_tried and rest_cost < cost
     retreat.seconds += dt
     if 4 * rest_cost >= cost or not 0.8 * retreat.cost < cost < 2 * retreat.cost:
@@ -44,6 +45,6 @@ cdef inline bint has_stalled(Retreat* retreat, double cost, double rest_cost, do
 
 
 cdef inline bint goes_on(Retreat* retreat, double rest_cost, double speed, double dt) noexcept:
-    """Note a step of a retreat. It ends once the joints settle, or the targets have left the rest pose."""
+    """Note `dt` seconds of a retreat. It ends once the joints settle, or the targets have left the rest pose."""
     retreat.seconds += dt
     return rest_cost < retreat.cost and (retreat.seconds < 0.2 or speed > 0.1) and retreat.seconds < 10

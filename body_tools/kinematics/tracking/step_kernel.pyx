@@ -30,6 +30,7 @@ from body_tools.kinematics.tracking.steps import TrackerStep
 
 # In radians or metres: how far from the braking step a linear model is trusted.
 cdef double WIDEST_RADIUS = 0.2
+cdef object new_object = object.__new__
 
 cdef enum:
     MOST_ATTEMPTS = 8
@@ -116,7 +117,7 @@ cdef class StepKernel:
 
     cdef int consider_retreat(self, Request request, bint is_allowed) except -1:
         cdef Retreat* retreat = &self.retreat
-        cdef double speed = 0, rest_cost
+        cdef double speed = 0, rest_cost, dt
         cdef bint has_miss = False
         cdef int i
         for i in range(self.objective.target_count):
@@ -124,12 +125,16 @@ cdef class StepKernel:
         if not (has_miss and is_allowed):
             retreat.is_under_way, retreat.was_tried, retreat.cost = False, retreat.was_tried and has_miss, 0
             return 0
+        retreat.unseen += request.dt
+        if retreat.unseen < 0.04 and not retreat.is_under_way:
+            return 0
+        dt, retreat.unseen = retreat.unseen, 0
         rest_cost = cost_at(&self.objective, request, &retreat.rest)
         if retreat.is_under_way:
             for i in range(self.mechanism.movable_count):
                 speed = max(speed, fabs(self.velocity[i]))
-            retreat.is_under_way = goes_on(retreat, rest_cost, speed, request.dt)
-        elif has_stalled(retreat, cost_at(&self.objective, request, &self.now), rest_cost, request.dt):
+            retreat.is_under_way = goes_on(retreat, rest_cost, speed, dt)
+        elif has_stalled(retreat, cost_at(&self.objective, request, &self.now), rest_cost, dt):
             retreat.is_under_way = self.constraints.admits(&retreat.rest)
             retreat.was_tried, retreat.seconds = True, 0
         return 0
@@ -216,11 +221,14 @@ cdef class StepKernel:
                 largest_distance = max(largest_distance, sizes[0])
                 largest_angle = max(largest_angle, sizes[1])
         store_vector(self.now.center_of_mass, doubles_of(center))
-        return TrackerStep(
-            joint_values(&self.mechanism, &self.now, self.mimics), self.joint_velocities(),
-            matrix_of(self.now.links), largest_distance, largest_angle, distances, angles, center,
-            self.constraints.support_margin(), tuple(limited_by),
-        )
+        # The class's own __init__ would run in the interpreter.
+        step = new_object(TrackerStep)
+        step.q, step.velocity = joint_values(&self.mechanism, &self.now, self.mimics), self.joint_velocities()
+        step.T_world_root, step.center_of_mass = matrix_of(self.now.links), center
+        step.position_error, step.orientation_error = largest_distance, largest_angle
+        step.position_errors, step.orientation_errors = distances, angles
+        step.support_margin, step.limited_by = self.constraints.support_margin(), tuple(limited_by)
+        return step
 
     cdef object joint_velocities(self):
         cdef Py_ssize_t size = self.mechanism.joint_count
