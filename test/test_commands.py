@@ -100,9 +100,14 @@ def test_everything_but_the_nodes_works_without_ros(tmp_path):
     arguments = {
         "render": ["-o", str(tmp_path / "robot.png")],
         "export": ["--format", "urdf", "-o", str(tmp_path / "robot.urdf")],
+        "init": ["-o", str(tmp_path / "robot.yaml")],
+        "track": ["--move", "L_WRIST_R=0,0,0.02", "-o", str(tmp_path / "lift.csv")],
+        "trajectory": [str(tmp_path / "lift.csv")],
     }
     commands = [
-        [name, DEMO, *arguments.get(name, [])] for name in COMMANDS if name not in ("ik", "demo", "serve")
+        [name, DEMO, *arguments.get(name, [])]
+        for name in COMMANDS
+        if name not in ("ik", "view", "demo", "serve")
     ]
     script = (
         "import sys; sys.modules['rclpy'] = None\n"

@@ -56,8 +56,8 @@ class IKError(InputError):
 class IKNameError(UnknownNameError, IKError):
     """An unknown link, frame, joint, link group or foot."""
 
-    def __init__(self, kind: str, name: str, valid: Iterable[str]) -> None:
-        super().__init__(kind, name, valid)
+    def __init__(self, kind: str, name: str, valid: Iterable[str], advice: str = "") -> None:
+        super().__init__(kind, name, valid, advice)
         self.reason = Reason.UNKNOWN_LINK if kind == "foot" else Reason(f"unknown_{kind.replace(' ', '_')}")
 
 

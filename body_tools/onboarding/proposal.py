@@ -75,6 +75,12 @@ def check_destination(path: FilePath, model: FilePath, force: bool) -> None:
 class Proposal:
     """A sidecar that is ready to be written, and what was found on the way. `propose_sidecar` makes one.
 
+    Args:
+        model: The model's file.
+        srdf: An SRDF for it, or None.
+        xacro_args: The arguments of a xacro file.
+        progress: It is called with the name of each step, as that begins.
+
     Attributes:
         findings: What was found, and how sure each thing is.
     """

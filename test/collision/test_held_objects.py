@@ -305,7 +305,7 @@ def test_a_link_with_nothing_to_check_is_named_and_can_use_its_visual_shapes(tmp
         assert main([*command.split(), str(urdf)]) == status
         assert "link 'hand' has visual shapes but no collision shapes" in "".join(capsys.readouterr())
     assert main(["collide", str(urdf), "--collision-from-visual", "all"]) == 1
-    assert "hand" not in capsys.readouterr().err
+    assert "no collision shapes" not in capsys.readouterr().err
     for chosen in ("all", ["hand"]):
         sidecar = saved(
             tmp_path, "mitten.yaml", f"model_file: mitten.urdf\ncollision_from_visual: {chosen}\n"

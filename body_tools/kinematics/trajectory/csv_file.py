@@ -95,6 +95,13 @@ def write_trajectory(
 class TrajectoryFile:
     """The content of a CSV file. `read_trajectory` makes one.
 
+    Args:
+        name: The file's name, for messages.
+        text: Its content.
+        body: The robot.
+        degrees: Whether an angle without a unit is in degrees.
+        base: The pose that gives the joints without a column, or None for the standard pose.
+
     Attributes:
         poses: N poses, of shape (N, joints), in radians and metres.
         times: The N times in seconds, or None if the file has no time column.
