@@ -45,6 +45,6 @@ cdef inline bint has_stalled(Retreat* retreat, double cost, double rest_cost, do
 
 
 cdef inline bint goes_on(Retreat* retreat, double rest_cost, double speed, double dt) noexcept:
-    """Note `dt` seconds of a retreat. It ends once the joints settle, or the targets have left the rest pose."""
+    """Note `dt` seconds of a retreat. It ends once the joints settle, or the targets leave the rest pose."""
     retreat.seconds += dt
     return rest_cost < retreat.cost and (retreat.seconds < 0.2 or speed > 0.1) and retreat.seconds < 10
