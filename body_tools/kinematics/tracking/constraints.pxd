@@ -59,6 +59,7 @@ cdef class Constraints:
     cdef list active_limiters(self)
     cdef object limiter(self, Kind kind, int index)
 
+    cdef double least_room(self, const Posture* posture) noexcept
     cdef void linearise_balance(self) noexcept
     cdef void look_ahead(self) noexcept
     cdef void project_twists(self, Vector direction) noexcept

@@ -175,10 +175,8 @@ cdef class Constraints:
 
     cdef bint admits(self, const Posture* posture) except -1:
         """Whether a posture, however far off, is in balance, within the user's limits and free."""
-        cdef int i
-        for i in range(self.edge_count):
-            if room_within(&self.edges[i], posture) < 0:
-                return False
+        if self.least_room(posture) < 0:
+            return False
         if self.limits is not None and (self.evaluate_limits(posture, None)[0] < 0).any():
             return False
         if self.guard is None:
@@ -266,11 +264,14 @@ cdef class Constraints:
         self.guard.adopt(self.now)
 
     cdef double support_margin(self) noexcept:
+        return self.least_room(self.now) + self.balance_margin
+
+    cdef double least_room(self, const Posture* posture) noexcept:
         cdef double least = INFINITY
         cdef int i
         for i in range(self.edge_count):
-            least = min(least, room_within(&self.edges[i], self.now))
-        return least + self.balance_margin
+            least = min(least, room_within(&self.edges[i], posture))
+        return least
 
     cdef list active_limiters(self):
         cdef QuadraticProgram program = self.program

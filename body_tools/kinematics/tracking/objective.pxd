@@ -132,21 +132,20 @@ cdef inline void add_target(
     else:
         find_twists(mechanism, posture, mechanism.anchor, target.link, origin_of(&pose), twists)
     cdef bint is_anisotropic = not target.weights[3] == target.weights[4] == target.weights[5]
-    cdef Vector turn
+    cdef Vector angular, turn = Vector(0, 0, 0)
     memcpy(goals, target.wanted, sizeof(goals))
     if is_anisotropic:
         turn = rotate_back(goal, rotation_vector_between(&pose, goal))
-        for i in range(n):
-            store_vector(twists[i].linear, values)
-            store_vector(so3_inverse_jacobian(turn, rotate_back(goal, twists[i].angular)), values + 3)
-            store_column(values, objective.rows + i, n)
     else:
         # Equal weights give the same cost along any axes, so the rows keep the world's.
         store_vector(rotate(goal, vector_at(target.wanted + 3)), goals + 3)
-        for i in range(n):
-            store_vector(twists[i].linear, values)
-            store_vector(twists[i].angular, values + 3)
-            store_column(values, objective.rows + i, n)
+    for i in range(n):
+        angular = twists[i].angular
+        if is_anisotropic:
+            angular = so3_inverse_jacobian(turn, rotate_back(goal, angular))
+        store_vector(twists[i].linear, values)
+        store_vector(angular, values + 3)
+        store_column(values, objective.rows + i, n)
     for axis in range(0, 6, 3):
         if target.weights[axis] or target.weights[axis + 1] or target.weights[axis + 2]:
             program.add_three_costs(objective.rows + axis * n, goals + axis, target.weights + axis)

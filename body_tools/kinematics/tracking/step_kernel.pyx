@@ -30,7 +30,6 @@ from body_tools.kinematics.tracking.steps import TrackerStep
 
 # In radians or metres: how far from the braking step a linear model is trusted.
 cdef double WIDEST_RADIUS = 0.2
-cdef object new_object = object.__new__
 
 cdef enum:
     MOST_ATTEMPTS = 8
@@ -221,14 +220,11 @@ cdef class StepKernel:
                 largest_distance = max(largest_distance, sizes[0])
                 largest_angle = max(largest_angle, sizes[1])
         store_vector(self.now.center_of_mass, doubles_of(center))
-        # The class's own __init__ would run in the interpreter.
-        step = new_object(TrackerStep)
-        step.q, step.velocity = joint_values(&self.mechanism, &self.now, self.mimics), self.joint_velocities()
-        step.T_world_root, step.center_of_mass = matrix_of(self.now.links), center
-        step.position_error, step.orientation_error = largest_distance, largest_angle
-        step.position_errors, step.orientation_errors = distances, angles
-        step.support_margin, step.limited_by = self.constraints.support_margin(), tuple(limited_by)
-        return step
+        return TrackerStep(
+            joint_values(&self.mechanism, &self.now, self.mimics), self.joint_velocities(),
+            matrix_of(self.now.links), largest_distance, largest_angle, distances, angles, center,
+            self.constraints.support_margin(), tuple(limited_by),
+        )
 
     cdef object joint_velocities(self):
         cdef Py_ssize_t size = self.mechanism.joint_count
