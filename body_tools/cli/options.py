@@ -7,6 +7,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ from body_tools.errors import InputError, UnknownNameError
 from body_tools.formats import load, parse_xacro_args
 from body_tools.geometry.transforms import Array, quaternion_from_rotation
 from body_tools.model.body import Body
+
+
+def is_same_file(first: str | None, second: str | None) -> bool:
+    """Return whether two options are both given, and lead to one file."""
+    return bool(first and second and Path(first).resolve() == Path(second).resolve())
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,12 @@ import argparse
 import math
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from body_tools.cli.checker_options import add_checker, chosen_checker
-from body_tools.cli.options import add_pose, chosen_pose, pose_as_data, print_json
+from body_tools.cli.options import add_pose, chosen_pose, is_same_file, pose_as_data, print_json
 from body_tools.cli.poses import add_root, chosen_root, parse_numbers
 from body_tools.cli.progress import progress_bar
 from body_tools.cli.targets import add_chain, add_targets, chain_options, read_targets
@@ -59,8 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     held_steps = _held_steps(arguments.hold, arguments.dt)
-    for source in filter(None, (arguments.model, arguments.path)):
-        if arguments.output and Path(arguments.output).resolve() == Path(source).resolve():
+    for source in (arguments.model, arguments.path):
+        if is_same_file(arguments.output, source):
             raise InputError(f"-o would overwrite '{source}'")
     center = arguments.center_of_mass
     if center is not None:

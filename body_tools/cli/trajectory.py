@@ -5,13 +5,12 @@ from __future__ import annotations
 import argparse
 import io
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from body_tools.cli.checker_options import add_checker, chosen_checker
-from body_tools.cli.options import add_pose, chosen_pose, print_json
+from body_tools.cli.options import add_pose, chosen_pose, is_same_file, print_json
 from body_tools.cli.poses import add_root, roots_of
 from body_tools.cli.progress import progress_bar
 from body_tools.errors import InputError
@@ -62,7 +61,7 @@ def _add_number(group: Any, flag: str, default: float, unit: str, words: str) ->
 def run(arguments: argparse.Namespace) -> int:
     if arguments.repair != (arguments.output is not None):
         raise InputError("--repair and -o FILE go together")
-    if arguments.output and Path(arguments.output).resolve() == Path(arguments.model).resolve():
+    if is_same_file(arguments.output, arguments.model):
         raise InputError(f"-o would overwrite the model, '{arguments.model}'")
     plot = arguments.plot and png_path(arguments.plot)
     checker = chosen_checker(arguments)

@@ -16,7 +16,6 @@ from body_tools.geometry.transforms import (
     inverse,
     rotation_from_axis_angle,
     transform,
-    transform_points,
 )
 from body_tools.kinematics import Balance
 from body_tools.ros.world.robot_state import RobotState
@@ -55,11 +54,5 @@ def base_drift(command: RobotState, measured: RobotState, bases: Sequence[str]) 
 
 
 def _sole_centers(state: RobotState, bases: Sequence[str]) -> Array:
-    body = state.body
-    return np.array(
-        [
-            transform_points(body.frame_pose(foot.link, state.q, state.T_world_root), foot.sole_center)
-            for foot in body.feet
-            if foot.link in bases
-        ]
-    )
+    soles = [sole.name for sole in state.body.sole_frames if sole.link in bases]
+    return np.array([state.body.frame_pose(sole, state.q, state.T_world_root)[:3, 3] for sole in soles])
